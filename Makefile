@@ -1,0 +1,68 @@
+# make [MODE=release|dev|sanitize] [BUILD=folder]; see README.md.
+MODE ?= release
+BUILD ?= $(if $(filter release,$(MODE)),build,build-$(MODE))
+CC := clang-19
+CXX := clang++-19
+MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
+.DEFAULT_GOAL := all
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+FLAGS_release := -O2 -DNDEBUG -flto=thin -gline-tables-only
+FLAGS_dev := -O1 -g
+FLAGS_sanitize := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
+LINK_release := -Wl,--thinlto-cache-dir=$(BUILD)/lto
+
+CPPFLAGS := -D_GNU_SOURCE -iquote engine -iquote . -iquote $(BUILD)/generated
+WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
+# Vectorised copies of a value would stall on the two scalar stores that made it.
+COMMON_FLAGS := $(FLAGS_$(MODE)) $(WARNINGS) -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt \
+	-ffunction-sections -fdata-sections -fno-slp-vectorize -fno-math-errno -ffp-contract=off
+CFLAGS := -std=gnu17 $(COMMON_FLAGS)
+CXXFLAGS := -std=c++17 -fno-exceptions -fno-rtti $(COMMON_FLAGS)
+LDFLAGS := $(FLAGS_$(MODE)) $(LINK_$(MODE)) -fuse-ld=lld-19 -Wl,--gc-sections,--as-needed,-z,pack-relative-relocs
+LIBS := -lm -lpthread
+PACKAGES := make clang-19 lld-19 python3 libxxhash-dev
+
+ENGINE_SOURCES := $(sort $(shell find engine -name '*.c'))
+# Files with `//@` declarations are compiled through a generated file that includes them and adds their glue.
+DECLARING := $(sort $(shell grep -rl '^//@' engine --include='*.c' --include='*.h'))
+GLUED := $(filter %.c,$(DECLARING))
+ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(GLUED),$(ENGINE_SOURCES))) \
+	$(patsubst %.c,$(BUILD)/generated/%.glue.o,$(GLUED)) $(BUILD)/generated/builtins.o
+
+# A build.mk adds to LIBS, PACKAGES, ENGINE_OBJECTS, PROGRAMS and GENERATED_HEADERS, and has its own rules.
+include $(sort $(wildcard engine/*/build.mk engine/ext/*/build.mk))
+include $(sort $(wildcard sapi_*/build.mk t/build.mk tools/build.mk conf/build.mk))
+
+.PHONY: all objects clean format
+all: $(PROGRAMS)
+objects: $(ENGINE_OBJECTS)
+
+# The generator rewrites only the files that change.
+$(BUILD)/generated/stamp: $(DECLARING) $(wildcard tools/generate_builtins tools/builtin_generator/*.py)
+	@mkdir -p $(@D)
+	@python3 tools/generate_builtins $(@D) $(DECLARING)
+	@touch $@
+$(patsubst %.c,$(BUILD)/generated/%.glue.c,$(GLUED)) $(BUILD)/generated/builtins.c: $(BUILD)/generated/stamp ;
+
+define compile
+@mkdir -p $(@D)
+@echo "  CC $(patsubst $(BUILD)/%,%,$<)"
+@$(1) $(CPPFLAGS) -MMD -MP -c $< -o $@
+endef
+
+$(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS)
+	$(call compile,$(CC) $(CFLAGS))
+$(BUILD)/objects/%.o: %.cpp
+	$(call compile,$(CXX) $(CXXFLAGS))
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED_HEADERS)
+	$(call compile,$(CC) $(CFLAGS))
+
+format:
+	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-19 -i
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

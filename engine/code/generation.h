@@ -1,0 +1,44 @@
+// A generation: compiled code and all that it points at, shared by threads. It only grows, and reads take no lock.
+// Its allocation, interning and symbol functions are declared in value/context.h.
+#pragma once
+#include "value/context.h"
+
+#include <pthread.h>
+
+// An insert-only hash set whose readers need no lock.
+typedef struct zl_shared_set {
+    struct zl_shared_buckets *_Atomic buckets;
+    uint32_t count;
+} zl_shared_set;
+
+struct zl_generation {
+    char *base;
+    _Atomic size_t used;
+    uint64_t serial;           // Unique in the process.
+    _Atomic size_t dead_bytes; // Taken by code that no later request can use.
+    _Atomic uint32_t slot_count;
+    _Atomic uint32_t class_count;
+    pthread_mutex_t lock; // For adding to the sets.
+    zl_shared_set strings;
+    zl_shared_set symbols[ZL_SYMBOL_KINDS];
+    zl_shared_set evals;
+    const zl_class *_Atomic *builtin_classes; // By zl_native_class.index.
+    const char *disabled_functions;           // The setting's text, or NULL. Set by the engine, which owns it.
+    size_t pins;                              // Requests that use it; the engine's to count.
+    struct zl_unit_cache *units;              // The engine's to make and free.
+};
+
+// NULL when the kernel refuses the address space.
+zl_generation *zl_generation_create(uint64_t serial);
+void zl_generation_destroy(zl_generation *generation);
+
+// An item of a shared set starts with its key, a static string.
+void *zl_shared_set_find(const zl_shared_set *set, const char *bytes, size_t length, uint32_t hash);
+// Gives the item that is in the set afterwards, which is another thread's if that came first.
+void *zl_shared_set_add(zl_context *cx, zl_shared_set *set, void *item);
+
+// The symbol if some unit or built-in has that name, else NULL: a name made at run time adds nothing to the generation.
+// `key` is in the form of zl_symbol.key.
+const zl_symbol *zl_symbol_find(zl_context *cx, zl_symbol_kind kind, zl_string *key);
+// Drops a leading backslash and lowers the case as the kind requires.
+ZL_MUST_USE zl_string *zl_symbol_key(zl_context *cx, zl_symbol_kind kind, zl_string *name);

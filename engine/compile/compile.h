@@ -1,0 +1,61 @@
+// Source text to a unit of bytecode. Compiling runs no PHP code and reports nothing: a unit records its diagnostics,
+// and each load replays them.
+#pragma once
+#include "syntax/parse.h"
+
+// A function or a class that top-level code declares before it starts to run.
+typedef struct zl_early_declaration {
+    const zl_symbol *symbol;
+    const zl_function *function;
+    const zl_class_declaration *class;
+} zl_early_declaration;
+
+typedef struct zl_unit {
+    zl_string *file;
+    const zl_function *main; // NULL when the last diagnostic is an error.
+    const zl_diagnostic *diagnostics;
+    const zl_early_declaration *declarations;
+    uint32_t diagnostic_count;
+    uint32_t declaration_count;
+    bool error_is_thrown;   // The error is a ParseError or CompileError, not a fatal one.
+    bool declares_anything; // It has a class, function or static variable anywhere, so each eval needs its own.
+    uint32_t superglobals;  // A bit for each zl_superglobal that it names.
+    int64_t halt_offset;    // -1 without __halt_compiler().
+    size_t size;            // Generation memory that compiling it took, roughly.
+} zl_unit;
+
+typedef enum zl_superglobal {
+    ZL_SUPERGLOBAL_GET,
+    ZL_SUPERGLOBAL_POST,
+    ZL_SUPERGLOBAL_COOKIE,
+    ZL_SUPERGLOBAL_FILES,
+    ZL_SUPERGLOBAL_SERVER,
+    ZL_SUPERGLOBAL_ENV,
+    ZL_SUPERGLOBAL_REQUEST,
+    ZL_SUPERGLOBAL_SESSION,
+    ZL_SUPERGLOBAL_COUNT,
+} zl_superglobal;
+
+// ZL_SUPERGLOBAL_COUNT when the name (without `$`) is none. GLOBALS is not one of them.
+zl_superglobal zl_superglobal_named(const zl_string *name);
+
+// The unit lives in the generation. It depends on nothing of the request but short_open_tag and whether
+// zend.assertions is negative.
+const zl_unit *zl_compile(zl_context *cx, const zl_string *source, const zl_string *file, zl_parse_options options);
+
+// Compiles the PHP text that the generator made of a built-in; the one declaration is in the unit's list.
+const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char *extension);
+
+// A copy of a compiled function for one class, with inline caches and static variables of its own. The linker may
+// change the copy until it publishes the class.
+zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope);
+
+// Provided by later layers.
+
+// The built-in that the symbol names, or NULL; disabled functions do not exist.
+const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol);
+// The value of a built-in constant that is the same in every request and not deprecated, else undefined.
+// A name with "::" is a built-in class's constant.
+zl_value zl_builtin_constant_value(zl_context *cx, const zl_string *name);
+// Chooses the function's entry point and the handler of each instruction.
+void zl_prepare_function(zl_function *function);
