@@ -1,0 +1,2 @@
+PACKAGES += libboost-context-dev
+LIBS += -l:libboost_context.a
