@@ -1,0 +1,13 @@
+// The cores of the printf and scanf families.
+#pragma once
+#include "vm/builtin.h"
+
+// `leading` counts the built-in's parameters before the values, for its errors. NULL on an exception.
+ZL_MUST_USE zl_string *zl_sprintf(zl_context *cx, const zl_string *format, zl_arguments values, uint32_t leading);
+ZL_MUST_USE zl_string *zl_vsprintf(zl_context *cx, const zl_string *format, const zl_array *values);
+// What sscanf() returns; `variables` are references.
+ZL_MUST_USE zl_value zl_sscanf(zl_context *cx, const char *text, const char *format, zl_arguments variables);
+
+// number_format(), for a number that is rounded already.
+ZL_MUST_USE zl_string *zl_number_format(zl_context *cx, double number, int64_t decimals, const zl_string *point,
+                                        const zl_string *separator);
