@@ -208,5 +208,8 @@ static inline bool zl_node_is_string(const zl_node *node) {
     return node->kind == ZL_NODE_LITERAL && zl_is(node->value, ZL_STRING);
 }
 
+// The keyword for one flag, such as ZL_FINAL.
+const char *zl_modifier_name(uint32_t modifier);
+
 // PHP source for a node, as assert() messages and Reflection show it. A LITERAL may hold any static value here.
 void zl_node_print(zl_context *cx, zl_buffer *buffer, const zl_node *node);
