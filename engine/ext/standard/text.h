@@ -1,10 +1,41 @@
 // String operations that several extensions share.
 #pragma once
 #include "base/scan.h"
-#include "value/context.h"
+#include "value/error.h"
 
 static inline const char *zl_string_end(const zl_string *string) {
     return string->bytes + string->length;
+}
+
+// Checks of a built-in's argument `number`, which throw a ValueError.
+
+static inline bool zl_require_not_empty(zl_context *cx, const zl_string *string, uint32_t number) {
+    if (ZL_UNLIKELY(string->length == 0)) zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must not be empty");
+    return string->length != 0;
+}
+
+static inline bool zl_require_at_least(zl_context *cx, int64_t value, int least, uint32_t number) {
+    if (ZL_LIKELY(value >= least)) return true;
+    zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be greater than or equal to %d", least);
+    return false;
+}
+
+static inline bool zl_require_positive(zl_context *cx, int64_t value, uint32_t number) {
+    if (ZL_UNLIKELY(value <= 0)) zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be greater than 0");
+    return value > 0;
+}
+
+typedef struct zl_range {
+    size_t start;
+    size_t length;
+} zl_range;
+
+// What substr() takes from `size` bytes: negative numbers count from the end, and nothing is out of bounds.
+static inline zl_range zl_range_within(size_t size, int64_t offset, int64_t length) {
+    size_t start = offset >= 0 ? zl_min_size((size_t)offset, size) : size - zl_min_size(-(size_t)offset, size);
+    size_t rest = size - start;
+    return (zl_range){start,
+                      length >= 0 ? zl_min_size((size_t)length, rest) : rest - zl_min_size(-(size_t)length, rest)};
 }
 
 // Takes over a fresh string that was filled up to `end`.
@@ -16,6 +47,47 @@ ZL_INLINE ZL_MUST_USE zl_value zl_text_value(zl_context *cx, const char *bytes, 
     zl_string *string = zl_string_blank(cx, length);
     zl_append(string->bytes, bytes, length);
     return (zl_value){.string = string, .tag = ZL_TAG_STRING};
+}
+
+static inline void zl_buffer_fill(zl_context *cx, zl_buffer *buffer, char byte, size_t count) {
+    if (count == 0) return;
+    memset(zl_buffer_reserve(cx, buffer, count), byte, count);
+    buffer->length += count;
+}
+
+// For pieces that are usually short.
+ZL_INLINE void zl_buffer_add_span(zl_context *cx, zl_buffer *buffer, const char *start, const char *end) {
+    zl_append(zl_buffer_reserve(cx, buffer, (size_t)(end - start)), start, (size_t)(end - start));
+    buffer->length += (size_t)(end - start);
+}
+
+// Adds text with each marked byte replaced. `escape` reads at least that byte, writes at most `widest` bytes for
+// each one that it is called on, and returns their end. Memory grows only as escapes are met.
+ZL_INLINE void zl_buffer_add_escaped(zl_context *cx, zl_buffer *buffer, const char *at, const char *end,
+                                     zl_vector_test test, const void *data, size_t widest,
+                                     char *(*escape)(char *out, const char **at, const char *end, const void *data)) {
+    enum { STRIDE = 512 };
+    while (at < end) {
+        size_t stride = zl_min_size((size_t)(end - at), STRIDE);
+        const char *stop = at + stride;
+        char *out = zl_buffer_reserve(cx, buffer, stride * widest + ZL_VECTOR_SIZE);
+        while (zl_scan_copy(&out, &at, stop, test, data), at < stop)
+            out = escape(out, &at, end, data);
+        buffer->length = (size_t)(out - buffer->bytes);
+    }
+}
+
+// The same as a string, which is `string` itself when no byte is marked.
+ZL_INLINE ZL_MUST_USE zl_string *
+zl_string_escape(zl_context *cx, zl_string *string, zl_vector_test test, const void *data, size_t widest,
+                 char *(*escape)(char *out, const char **at, const char *end, const void *data)) {
+    const char *end = zl_string_end(string), *first = zl_scan(string->bytes, end, test, data);
+    if (first == end) return zl_string_retain(string);
+    zl_buffer buffer = {0};
+    zl_buffer_reserve(cx, &buffer, string->length + zl_min_size(string->length, 512) * widest + ZL_VECTOR_SIZE);
+    zl_buffer_add_span(cx, &buffer, string->bytes, first);
+    zl_buffer_add_escaped(cx, &buffer, first, end, test, data, widest, escape);
+    return zl_buffer_finish(cx, &buffer);
 }
 
 // As isspace() in the C locale.
@@ -64,8 +136,14 @@ const char *zl_find(const char *start, const char *end, const char *needle, size
 const char *zl_find_folded(const char *start, const char *end, const char *needle, size_t length);
 const char *zl_find_last(const char *start, const char *end, const char *needle, size_t length);
 
-// strnatcmp() and strnatcasecmp().
-int zl_compare_naturally(const zl_string *left, const zl_string *right, bool fold_case);
+// zl_utf8_read(), except that a bad character runs on until a byte that could start a good one.
+uint32_t zl_read_html_utf8(const char **at, const char *end);
+
+// Moves past the bytes that are in the list or, without `listed`, those that are not.
+const char *zl_skip_bytes(const char *at, const char *end, const zl_string *list, bool listed);
+
+// The string itself or, of an array, the next element from `*position` on, or the empty string when none is left.
+ZL_MUST_USE zl_string *zl_next_replacement(zl_context *cx, zl_value replacements, uint32_t *position);
 
 ZL_MUST_USE zl_string *zl_string_upper(zl_context *cx, zl_string *string);
 ZL_MUST_USE zl_string *zl_implode(zl_context *cx, const zl_string *separator, const zl_array *array);
