@@ -12,6 +12,7 @@ typedef struct zl_shared_set {
 } zl_shared_set;
 
 struct zl_generation {
+    char *mapping;
     char *base;
     _Atomic size_t used;
     uint64_t serial;           // Unique in the process.

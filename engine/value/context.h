@@ -42,6 +42,7 @@ typedef struct zl_object_store {
 typedef struct zl_key_transition {
     zl_keys *from;
     zl_keys *to;
+    uint32_t position;
 } zl_key_transition;
 
 // The stack of PHP frames that the request, or its running fiber, is on.

@@ -16,6 +16,8 @@ ZL_INLINE bool zl_float_fits_int(double real) {
 
 // Wraps around, silently; 0 for NaN and the infinities.
 int64_t zl_float_to_int(double real);
+// As numeric strings convert: clamped, but 0 for NaN and the infinities.
+int64_t zl_float_to_int_saturated(double real);
 // For a float used where an integer is meant (a key, `%`): warns or deprecates if it loses something.
 int64_t zl_float_to_int_implicit(zl_context *cx, double real);
 

@@ -34,6 +34,10 @@ void zl_complain(zl_context *cx, zl_level level, const char *format, ...) ZL_PRI
 // From a built-in: "name(detail): message", as file functions write.
 void zl_warn_about(zl_context *cx, const char *detail, const char *format, ...) ZL_PRINTF(3);
 
+// Where the script is. NULL and 0 when none runs.
+zl_string *zl_current_file(zl_context *cx);
+uint32_t zl_current_line(zl_context *cx);
+
 // Reports E_ERROR and jumps to the nearest guard.
 _Noreturn void zl_fatal(zl_context *cx, const char *format, ...) ZL_PRINTF(2);
 _Noreturn void zl_fatal_at(zl_context *cx, zl_level level, zl_string *file, uint32_t line, const char *format, ...)
@@ -61,6 +65,8 @@ ZL_COLD void zl_throw_argument(zl_context *cx, zl_error_class class, uint32_t nu
     ZL_PRINTF(4);
 ZL_COLD void zl_throw_argument_class(zl_context *cx, const zl_class *class, uint32_t number, const char *format, ...)
     ZL_PRINTF(4);
+// From a built-in: "name(): message".
+ZL_COLD void zl_throw_in_builtin(zl_context *cx, zl_error_class class, const char *format, ...) ZL_PRINTF(3);
 // Takes the object over.
 void zl_throw_object(zl_context *cx, zl_object *exception);
 

@@ -71,6 +71,41 @@ ZL_INLINE void zl_string_release(zl_context *cx, zl_string *string) {
     if (string && string->refs != 0 && --string->refs == 0) zl_free(cx, string);
 }
 
+// memcpy() without the call for the short runs that most strings are.
+ZL_INLINE void zl_copy_bytes(char *target, const char *source, size_t length) {
+    if (length > 32) {
+        memcpy(target, source, length);
+    } else if (length >= 16) {
+        memcpy(target, source, 16);
+        memcpy(target + length - 16, source + length - 16, 16);
+    } else if (length >= 8) {
+        memcpy(target, source, 8);
+        memcpy(target + length - 8, source + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(target, source, 4);
+        memcpy(target + length - 4, source + length - 4, 4);
+    } else if (length > 0) {
+        target[0] = source[0];
+        target[length / 2] = source[length / 2];
+        target[length - 1] = source[length - 1];
+    }
+}
+
+ZL_MUST_USE zl_string *zl_string_append_slow(zl_context *cx, zl_string *string, const char *bytes, size_t length);
+
+// Takes over an unshared string, which `bytes` must not lie in, and gives it back longer.
+ZL_INLINE ZL_MUST_USE zl_string *zl_string_append(zl_context *cx, zl_string *string, const char *bytes, size_t length) {
+    size_t old_length = string->length;
+    if (ZL_UNLIKELY(sizeof *string + old_length + length >= zl_block_size(cx, string))) {
+        return zl_string_append_slow(cx, string, bytes, length);
+    }
+    string->hash = 0;
+    string->length = old_length + length;
+    string->bytes[old_length + length] = '\0';
+    zl_copy_bytes(string->bytes + old_length, bytes, length);
+    return string;
+}
+
 // Seeded per process. The top bit is always set, which tells a string key from an integer one.
 uint32_t zl_hash_bytes(const char *bytes, size_t length);
 uint32_t zl_string_compute_hash(zl_string *string);
@@ -127,7 +162,7 @@ ZL_INLINE char *zl_buffer_reserve(zl_context *cx, zl_buffer *buffer, size_t extr
 }
 
 ZL_INLINE void zl_buffer_add(zl_context *cx, zl_buffer *buffer, const char *bytes, size_t length) {
-    memcpy(zl_buffer_reserve(cx, buffer, length), bytes, length);
+    zl_copy_bytes(zl_buffer_reserve(cx, buffer, length), bytes, length);
     buffer->length += length;
 }
 

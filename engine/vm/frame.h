@@ -1,6 +1,6 @@
 // Call frames. A frame's registers follow its header; a callee's frame lies over its caller's top temporaries.
 #pragma once
-#include "value/context.h"
+#include "value/error.h"
 
 enum {
     ZL_FRAME_HAS_THIS = 1 << 0,
@@ -52,9 +52,6 @@ uint32_t zl_frame_line(const zl_frame *frame);
 
 // The innermost frame that runs PHP code, or NULL.
 zl_frame *zl_script_frame(zl_context *cx);
-// Where the script is. NULL and 0 when none runs.
-zl_string *zl_current_file(zl_context *cx);
-uint32_t zl_current_line(zl_context *cx);
 // The class whose private members the running code may use; built-in functions have their caller's.
 const zl_class *zl_current_scope(zl_context *cx);
 // Whether the running built-in was called from a strict_types file.
