@@ -76,6 +76,8 @@ typedef struct zl_engine_options {
     zl_status_board *board;      // May be NULL.
     const zl_host *host;         // Takes the diagnostics of start-up.
     void *host_data;
+    char *title; // The memory that ps shows, for cli_set_process_title(). May be NULL.
+    size_t title_size;
 } zl_engine_options;
 
 // NULL when the system refuses memory. Starts no thread and keeps no descriptor, so the process may then fork.
@@ -116,8 +118,9 @@ typedef struct zl_request_options {
 } zl_request_options;
 
 typedef enum zl_action {
-    ZL_RUN_FILE, // With auto_prepend_file and auto_append_file.
-    ZL_RUN_CODE, // Text that starts in PHP mode.
+    ZL_RUN_FILE,   // With auto_prepend_file and auto_append_file.
+    ZL_RUN_ROUTER, // A file that may decline, by returning false.
+    ZL_RUN_CODE,   // Text that starts in PHP mode.
     ZL_LINT,
     ZL_HIGHLIGHT,
     ZL_STRIP,
@@ -126,11 +129,11 @@ typedef enum zl_action {
 typedef struct zl_script {
     zl_action action;
     const char *name;   // The file's path, or what messages call `source`.
-    const char *source; // NULL reads the file.
+    const char *source; // NULL reads the file, as ZL_HIGHLIGHT and ZL_STRIP always do.
     size_t length;
 } zl_script;
 
-typedef enum zl_outcome { ZL_COMPLETED, ZL_STOPPED, ZL_UNREADABLE } zl_outcome;
+typedef enum zl_outcome { ZL_COMPLETED, ZL_STOPPED, ZL_UNREADABLE, ZL_DECLINED } zl_outcome;
 
 typedef struct zl_request_summary {
     int exit_status;
@@ -141,6 +144,7 @@ typedef struct zl_request_summary {
 zl_context *zl_request_start(zl_engine *engine, const zl_request_options *options);
 // ZL_STOPPED after exit() or a fatal error. May be called again.
 zl_outcome zl_request_run(zl_context *cx, const zl_script *script);
+void zl_request_set_global(zl_context *cx, const char *name, const char *bytes, size_t length);
 // From inside zl_server_calls.include: runs a file in the running request, with its output going to `host_data`.
 void zl_request_nest(zl_context *cx, const char *path, void *host_data);
 // Runs the shutdown table, whatever happened before, and gives the context back.

@@ -24,6 +24,11 @@ zl_form_limits zl_form_limits_of_settings(zl_context *cx);
 bool zl_input_read_form(zl_context *cx, const zl_form_limits *limits, zl_array *fields, zl_array *files);
 void zl_input_read_multipart(zl_context *cx, const zl_form_limits *limits, zl_array *fields, zl_array *files);
 void zl_form_complain(zl_context *cx, const zl_form_limits *limits, const char *format, ...) ZL_PRINTF(3);
+// For a body that turns out longer than post_max_size.
+void zl_form_refuse_length(zl_context *cx, const zl_form_limits *limits);
+// Stores the whole body. False if it is longer than a `limit` that is not 0; what was stored is then dropped.
+bool zl_body_load(zl_context *cx, uint64_t limit);
+ZL_MUST_USE zl_string *zl_body_text(zl_context *cx);
 // Takes the next bytes from the host, which php://input then never sees.
 size_t zl_body_consume(zl_context *cx, char *bytes, size_t size);
 
@@ -32,3 +37,25 @@ void zl_input_startup(zl_context *cx);
 // A superglobal as the client sent it, whatever the script has done since. Borrowed.
 zl_array *zl_input_original(zl_context *cx, zl_superglobal which);
 void zl_remove_uploaded_files(zl_context *cx);
+
+typedef struct zl_upload_event {
+    enum {
+        ZL_UPLOAD_FIELD,
+        ZL_UPLOAD_FILE_START,
+        ZL_UPLOAD_FILE_DATA,
+        ZL_UPLOAD_FILE_END,
+        ZL_UPLOAD_END,
+    } kind;
+    zl_string *name;  // Of the field.
+    zl_string *value; // A field's value, a starting file's name, or an ended one's temporary path (NULL if it failed).
+    uint64_t body_bytes;
+    uint64_t file_bytes;
+    int error;
+} zl_upload_event;
+
+// Provided by later layers.
+
+// For session.upload_progress. False cancels the file.
+bool zl_observe_upload(zl_context *cx, const zl_upload_event *event);
+ZL_MUST_USE zl_string *zl_url_decode(zl_context *cx, const char *bytes, size_t length, bool raw);
+ZL_MUST_USE zl_string *zl_base64_decode(zl_context *cx, const char *bytes, size_t length, bool strict);

@@ -30,7 +30,8 @@ typedef struct zl_output_handler {
     size_t reported_size; // What ob_get_status() calls the buffer's size.
     struct zl_output_handler *below;
     zl_string *name;
-    zl_callable callable; // Empty unless it is a script's.
+    zl_string *in_process; // What the buffer held, while its handler runs.
+    zl_callable callable;  // Empty unless it is a script's.
     zl_output_filter filter;
     void *data;
     int flags;
@@ -49,6 +50,7 @@ void zl_output_flush(zl_context *cx);
 void zl_output_clean(zl_context *cx);
 void zl_output_end(zl_context *cx);
 void zl_output_discard(zl_context *cx);
+ZL_MUST_USE zl_string *zl_output_contents(zl_context *cx);
 // Discards it and gives what it held.
 ZL_MUST_USE zl_string *zl_output_take(zl_context *cx);
 

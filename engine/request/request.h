@@ -26,12 +26,15 @@ typedef struct zl_request {
     struct zl_worker *worker;
     zl_request_options options;
     zl_phase phase;
-    uint8_t connection;    // ZL_CONNECTION_* bits.
-    bool files_changed;    // See zl_note_file_change().
-    bool had_fatal_error;  // Or was aborted.
-    uint32_t superglobals; // A bit for each that has been built.
-    int exit_status;       // exit() sets it.
-    zl_string *script;     // The main script's real path, once it is open.
+    uint8_t connection; // ZL_CONNECTION_* bits.
+    bool files_changed; // See zl_note_file_change().
+    bool had_fatal_error;
+    bool failed_to_start;
+    bool nested_bail_out;                  // A script under virtual() has bailed out as far as the host.
+    uint32_t superglobals;                 // A bit for each that has been built.
+    int exit_status;                       // exit() sets it.
+    zl_string *script;                     // The main script's real path, once it is open.
+    void (*serve_signals)(zl_context *cx); // For ZL_INTERRUPT_SIGNAL; may be NULL.
 } zl_request;
 
 zl_sapi zl_current_sapi(zl_context *cx);
@@ -67,7 +70,7 @@ void zl_forget_uploaded_file(zl_context *cx, zl_string *path);
 // To the error_log setting's file, else the host's log. `priority` is syslog's.
 void zl_log(zl_context *cx, int priority, const char *message);
 
-// The default_charset setting, under internal_encoding, input_encoding or output_encoding. Never NULL; may be empty.
+// The default_charset setting, under internal_encoding, input_encoding or output_encoding. Never empty.
 const char *zl_internal_encoding(zl_context *cx);
 const char *zl_input_encoding(zl_context *cx);
 const char *zl_output_encoding(zl_context *cx);

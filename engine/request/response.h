@@ -15,6 +15,7 @@ typedef struct zl_response {
     bool headers_sent;
     bool body_dropped; // For HEAD, after an abort, and once finished.
     bool finished;
+    bool implicit_flush;
 } zl_response;
 
 static inline zl_response *zl_response_of(zl_context *cx) {
@@ -43,7 +44,7 @@ void zl_response_send_headers(zl_context *cx);
 // These bail out when the client has gone, unless ignore_user_abort is set.
 void zl_response_write(zl_context *cx, const char *bytes, size_t length);
 void zl_response_flush(zl_context *cx);
-// Hands the host what is pending, with no flush.
-void zl_response_drain(zl_context *cx);
+// Hands the host what is pending, with no flush. False if the client has gone.
+bool zl_response_drain(zl_context *cx);
 // Ends the response; later output is dropped. False if it had ended.
 bool zl_response_finish(zl_context *cx, bool early);

@@ -1,0 +1,236 @@
+// Module start-up and shutdown, the pool of contexts, and the succession of generations.
+#include "request/engine.h"
+
+#include "code/unit_cache.h"
+#include "request/ini.h"
+#include "request/path.h"
+#include "vm/builtin.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <time.h>
+
+enum { DEAD_BYTES_ALLOWED = 2 << 20 };
+
+static const struct {
+    const char *name;
+    const char *missing_extensions; // Each between spaces.
+    const char *missing_functions;
+} sapis[] = {
+#define APACHE_FUNCTIONS                                                                                               \
+    "apache_get_modules apache_get_version apache_getenv apache_lookup_uri apache_note apache_setenv virtual "
+#define HEADER_FUNCTIONS "apache_request_headers apache_response_headers getallheaders "
+#define CLI_FUNCTIONS "cli_get_process_title cli_set_process_title "
+    [ZL_SAPI_CLI] = {"cli", " apache2handler ", APACHE_FUNCTIONS HEADER_FUNCTIONS "fastcgi_finish_request"},
+    [ZL_SAPI_CLI_SERVER] = {"cli-server", " apache2handler ", APACHE_FUNCTIONS "fastcgi_finish_request"},
+    [ZL_SAPI_CGI] = {"cgi-fcgi", " apache2handler ", APACHE_FUNCTIONS CLI_FUNCTIONS "fastcgi_finish_request"},
+    [ZL_SAPI_APACHE] = {"apache2handler", " pcntl ", CLI_FUNCTIONS "dl chroot"},
+};
+
+zl_sapi zl_current_sapi(zl_context *cx) {
+    return cx->engine->options.sapi;
+}
+
+const char *zl_sapi_name(zl_context *cx) {
+    return sapis[zl_current_sapi(cx)].name;
+}
+
+int64_t zl_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+const char *zl_engine_keep(zl_engine *engine, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(zl_arena_alloc(&engine->arena, size), text, size);
+}
+
+static bool sapi_lacks_extension(zl_sapi sapi, const char *name) {
+    const char *found = strcasestr(sapis[sapi].missing_extensions, name);
+    return found && *name && found[-1] == ' ' && found[strlen(name)] == ' ';
+}
+
+bool zl_extension_is_loaded(const zl_engine *engine, const char *name) {
+    for (const char *const *extension = zl_native_extensions; *extension; extension++) {
+        if (strcasecmp(*extension, name) == 0) return !sapi_lacks_extension(engine->options.sapi, *extension);
+    }
+    return false;
+}
+
+// A function that this host cannot offer does not exist, just as if it had been disabled.
+static void list_disabled_functions(zl_context *cx) {
+    zl_engine *engine = cx->engine;
+    zl_sapi sapi = engine->options.sapi;
+    zl_buffer list = {0};
+    zl_buffer_add_text(cx, &list, sapis[sapi].missing_functions);
+    const zl_native_list *functions = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
+    for (uint32_t i = 0; sapi == ZL_SAPI_APACHE && i < functions->count; i++) {
+        const zl_native_function *function = functions->entries[i].item;
+        if (sapi_lacks_extension(sapi, function->extension)) zl_buffer_format(cx, &list, " %s", function->name);
+    }
+    zl_buffer_format(cx, &list, " %s", zl_ini_text(cx, ZL_INI(disable_functions)));
+    zl_string *text = zl_buffer_finish(cx, &list);
+    engine->disabled_functions = zl_engine_keep(engine, text->bytes);
+    cx->generation->disabled_functions = engine->disabled_functions;
+    zl_string_release(cx, text);
+}
+
+static void configure(zl_context *cx) {
+    zl_configuration_load(cx);
+    list_disabled_functions(cx);
+    cx->engine->directory = zl_engine_keep(cx->engine, zl_current_directory(cx)->bytes);
+}
+
+static void run_hooks(zl_engine *engine, zl_hook_point point, zl_context *cx) {
+    for (uint32_t i = 0; i < engine->hooks[point].count; i++)
+        engine->hooks[point].items[i].run(cx);
+}
+
+zl_engine *zl_engine_startup(const zl_engine_options *options) {
+    static pthread_once_t strings_once = PTHREAD_ONCE_INIT;
+    pthread_once(&strings_once, zl_strings_startup);
+
+    zl_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) return NULL;
+    engine->options = *options;
+    engine->start_time = zl_now();
+    pthread_mutex_init(&engine->lock, NULL);
+    for (uint32_t i = 0; i < zl_native_hook_count; i++)
+        *ZL_PUSH(&engine->arena, engine->hooks[zl_native_hooks[i].point]) = zl_native_hooks[i];
+    zl_ini_startup(engine);
+    run_hooks(engine, ZL_HOOK_MODULE_STARTUP, NULL);
+
+    // Whatever start-up leaves on the board would be inherited by every child.
+    engine->options.board = NULL;
+    if (!zl_run_startup_request(engine, configure)) {
+        zl_engine_shutdown(engine);
+        return NULL;
+    }
+    engine->options.board = options->board;
+    engine->request_count = 0;
+    return engine;
+}
+
+static void destroy_generation(zl_generation *generation) {
+    if (!generation) return;
+    zl_unit_cache_destroy(generation->units);
+    zl_generation_destroy(generation);
+}
+
+void zl_engine_shutdown(zl_engine *engine) {
+    zl_watchdog_stop(engine);
+    zl_status_leave(engine);
+    for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
+        next = worker->next;
+        run_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
+        zl_context_destroy(worker->cx);
+        pthread_mutex_destroy(&worker->timer.lock);
+        free(worker->pending);
+        free(worker);
+    }
+    destroy_generation(engine->generation);
+    run_hooks(engine, ZL_HOOK_MODULE_SHUTDOWN, NULL);
+    pthread_mutex_destroy(&engine->lock);
+    zl_arena_free(&engine->arena);
+    free(engine);
+}
+
+static zl_generation *create_generation(zl_engine *engine) {
+    zl_generation *generation = zl_generation_create(++engine->generation_count);
+    if (!generation) return NULL;
+    generation->disabled_functions = engine->disabled_functions;
+    generation->units = zl_unit_cache_create(engine->options.serves_many);
+    if (generation->units) return generation;
+    zl_generation_destroy(generation);
+    return NULL;
+}
+
+static bool is_worn_out(const zl_generation *generation) {
+    size_t dead = atomic_load_explicit(&generation->dead_bytes, memory_order_relaxed);
+    return dead > DEAD_BYTES_ALLOWED && 2 * dead > atomic_load_explicit(&generation->used, memory_order_relaxed);
+}
+
+// Under the lock. Gives the generation if no request holds it, for the caller to destroy once it has unlocked.
+static zl_generation *retire_generation(zl_engine *engine) {
+    zl_generation *generation = engine->generation;
+    engine->generation = NULL;
+    return generation && generation->pins == 0 ? generation : NULL;
+}
+
+static zl_worker *create_worker(zl_engine *engine) {
+    zl_worker *worker = calloc(1, sizeof *worker);
+    if (!worker) return NULL;
+    worker->cx = zl_context_create(engine);
+    if (!worker->cx) {
+        free(worker);
+        return NULL;
+    }
+    pthread_mutex_init(&worker->timer.lock, NULL);
+    worker->next = engine->workers;
+    engine->workers = worker;
+    engine->worker_count++;
+    return worker;
+}
+
+zl_worker *zl_engine_take_worker(zl_engine *engine) {
+    zl_status_board *board = engine->options.board;
+    zl_generation *unused = NULL;
+    pthread_mutex_lock(&engine->lock);
+    if (board && engine->reset_epoch != zl_status_epoch(board)) {
+        engine->reset_epoch = zl_status_epoch(board);
+        unused = retire_generation(engine);
+    }
+    if (!engine->generation) engine->generation = create_generation(engine);
+    zl_generation *generation = engine->generation;
+    zl_worker *worker = NULL;
+    if (generation) worker = engine->idle ? engine->idle : create_worker(engine);
+    if (worker) {
+        engine->idle = worker->next_idle;
+        generation->pins++;
+        engine->request_count++;
+        if (board && !worker->status) worker->status = zl_status_claim_slot(board);
+        if (board) zl_status_publish(engine);
+    }
+    pthread_mutex_unlock(&engine->lock);
+
+    destroy_generation(unused);
+    if (worker) zl_context_begin(worker->cx, generation);
+    return worker;
+}
+
+void zl_engine_return_worker(zl_engine *engine, zl_worker *worker) {
+    zl_generation *generation = worker->cx->generation;
+    zl_context_reset(worker->cx);
+
+    pthread_mutex_lock(&engine->lock);
+    worker->next_idle = engine->idle;
+    engine->idle = worker;
+    if (engine->options.board) zl_status_publish(engine);
+    if (generation == engine->generation && is_worn_out(generation)) engine->generation = NULL;
+    bool unused = --generation->pins == 0 && generation != engine->generation;
+    pthread_mutex_unlock(&engine->lock);
+
+    if (unused) destroy_generation(generation);
+}
+
+void zl_engine_reset_code(zl_engine *engine) {
+    if (engine->options.board) {
+        zl_status_advance_epoch(engine->options.board);
+        return;
+    }
+    pthread_mutex_lock(&engine->lock);
+    zl_generation *unused = retire_generation(engine);
+    pthread_mutex_unlock(&engine->lock);
+    destroy_generation(unused);
+}
+
+void zl_engine_forked(zl_context *cx) {
+    // The watchdog is gone, and may have held either lock.
+    cx->engine->watchdog.started = false;
+    pthread_mutex_init(&cx->engine->lock, NULL);
+    zl_timer *timer = &cx->request->worker->timer;
+    pthread_mutex_init(&timer->lock, NULL);
+    timer->cpu_limit = 0;
+    timer->slow_after = 0;
+}

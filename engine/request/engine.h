@@ -1,0 +1,113 @@
+// The engine's own state, and the workers that it pools. For request/ and the functions that report on it.
+#pragma once
+#include "base/arena.h"
+#include "code/generation.h"
+#include "code/native.h"
+#include "request/request.h"
+
+#define ZL_CONFIG_FOLDER "/etc/zlife"
+
+enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 };
+
+// What the watchdog knows of a request. All of it is under `lock`.
+typedef struct zl_timer {
+    pthread_mutex_t lock;
+    clockid_t clock;    // The thread's CPU clock.
+    int64_t cpu_limit;  // Nanoseconds; 0 for none.
+    int64_t cpu_start;  // Negative until the watchdog first looks, which spares the request a system call.
+    int64_t slow_after; // Microseconds since 1970; 0 for never.
+    bool running;
+    bool expired;
+} zl_timer;
+
+// A context, with what stays with it between requests.
+typedef struct zl_worker {
+    zl_context *cx;
+    struct zl_worker *next_idle;
+    struct zl_worker *next;
+    struct zl_status_slot *status; // May be NULL.
+    char *pending;                 // ZL_PENDING_SIZE bytes, once a host has needed them.
+    zl_timer timer;
+} zl_worker;
+
+typedef struct zl_configured {
+    const char *name;
+    const char *offset; // Of `name[offset] = value`, else NULL.
+    const char *value;
+    const char *section; // "PATH=..." or "HOST=..." when it holds only there, else NULL.
+} zl_configured;
+
+struct zl_engine {
+    zl_engine_options options;
+
+    // Written during start-up, then only read.
+    zl_arena arena;
+    struct zl_ini_entry *settings; // By zl_native_ini.index.
+    ZL_VECTOR(const zl_native_ini *) eager_settings;
+    ZL_VECTOR(zl_configured) configured;
+    ZL_VECTOR(const char *) scanned_files;
+    ZL_VECTOR(zl_native_hook) hooks[ZL_HOOK_POINTS];
+    const char *ini_file;
+    const char *ini_scan_path;
+    const char *disabled_functions;
+    const char *directory; // The process's working directory.
+
+    pthread_mutex_t lock;      // For the rest.
+    zl_generation *generation; // NULL between a retirement and the next request.
+    uint64_t generation_count;
+    uint64_t reset_epoch; // The board's, when `generation` began.
+    uint64_t request_count;
+    uint64_t worker_count;
+    int64_t start_time;
+    zl_worker *idle;
+    zl_worker *_Atomic workers; // Only grows.
+    struct zl_status_summary *summary;
+
+    struct {
+        pthread_t thread;
+        pthread_cond_t wake;
+        _Atomic bool started;
+        bool stopping;
+    } watchdog;
+};
+
+// An idle worker whose context has begun, on the current generation. NULL when the system refuses memory.
+zl_worker *zl_engine_take_worker(zl_engine *engine);
+// Resets its context.
+void zl_engine_return_worker(zl_engine *engine, zl_worker *worker);
+// Later requests, in every process that shares the board, start on a new generation.
+void zl_engine_reset_code(zl_engine *engine);
+// In the child of a fork(), where only the calling thread lives on.
+void zl_engine_forked(zl_context *cx);
+const char *zl_engine_keep(zl_engine *engine, const char *text);
+bool zl_extension_is_loaded(const zl_engine *engine, const char *name);
+
+// Reads php.ini, the scan folders and the host's overrides, and makes them the settings' values.
+void zl_configuration_load(zl_context *cx);
+// Applies the [PATH=...] and [HOST=...] sections and the .user.ini files that hold for the request, as CGI does.
+void zl_configuration_apply_local(zl_context *cx);
+
+// Runs `run` as a request that has only settings and diagnostics. False when the system refuses memory.
+bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx));
+
+// Microseconds since 1970.
+int64_t zl_now(void);
+
+void zl_timer_start(zl_context *cx);
+// Counts from now. A limit of 0 is none.
+void zl_timer_set_limit(zl_context *cx, int64_t seconds);
+void zl_timer_stop(zl_context *cx);
+void zl_watchdog_stop(zl_engine *engine);
+
+uint64_t zl_status_epoch(zl_status_board *board);
+void zl_status_advance_epoch(zl_status_board *board);
+// NULL when the board is full.
+struct zl_status_slot *zl_status_claim_slot(zl_status_board *board);
+// Under the engine's lock.
+void zl_status_publish(zl_engine *engine);
+void zl_status_leave(zl_engine *engine);
+// These take a NULL slot too.
+void zl_status_begin(struct zl_status_slot *slot, const zl_request_options *options);
+void zl_status_set_phase(struct zl_status_slot *slot, zl_phase phase);
+void zl_status_set_memory(struct zl_status_slot *slot, size_t bytes);
+void zl_status_end(struct zl_status_slot *slot);

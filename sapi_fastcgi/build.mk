@@ -1,0 +1,6 @@
+PROGRAMS += $(BUILD)/zlife-cgi
+
+$(BUILD)/zlife-cgi: $(addprefix $(BUILD)/objects/,sapi_fastcgi/cgi.o sapi_cli/command.o sapi_cli/status_reason.o) \
+		$(ENGINE_OBJECTS)
+	@echo "  LD $@"
+	@$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
