@@ -81,7 +81,7 @@ enum {
     ZL_STREAM_PERSISTENT = 1 << 11,
 };
 
-enum { ZL_STREAM_CHUNK_SIZE = 8192 };
+enum { ZL_STREAM_CHUNK_SIZE = 8192, ZL_STREAM_TEMPORARY_LIMIT = 2 << 20 };
 
 struct zl_stream {
     const zl_stream_type *type;
@@ -149,14 +149,22 @@ zl_option_result zl_stream_set_option(zl_context *cx, zl_stream *stream, zl_stre
 // Its descriptor (still the stream's), placed where the script is; or -1, after PHP's warning when `warn` is set.
 int zl_stream_descriptor(zl_context *cx, zl_stream *stream, bool for_select, bool warn);
 
+bool zl_descriptor_set_blocking(int descriptor, bool blocking);
+
 // Takes the descriptor over.
 ZL_MUST_USE zl_stream *zl_stream_from_descriptor(zl_context *cx, int descriptor, const char *mode);
+// One of the process's three own descriptors: a script may close it, but the end of the request does not.
+ZL_MUST_USE zl_stream *zl_stream_from_standard(zl_context *cx, int descriptor, const char *mode);
 // php://temp, which moves to a file beyond `memory_limit` bytes.
 ZL_MUST_USE zl_stream *zl_stream_temporary(zl_context *cx, size_t memory_limit);
+// php://memory.
+ZL_MUST_USE zl_stream *zl_stream_memory(zl_context *cx);
+// Limits one of those two to reading or appending, as an fopen() mode says.
+void zl_stream_memory_set_mode(zl_stream *stream, const char *mode);
 // tmpfile(); NULL on failure.
 ZL_MUST_USE zl_stream *zl_stream_temporary_file(zl_context *cx);
-// A read-only stream over a string.
-ZL_MUST_USE zl_stream *zl_stream_from_string(zl_context *cx, zl_string *string);
+// A read-only stream over a string. Takes over `facts` (may be NULL), which stream_get_meta_data() shows.
+ZL_MUST_USE zl_stream *zl_stream_from_string(zl_context *cx, zl_string *string, zl_array *facts);
 
 // Wrappers.
 
@@ -219,6 +227,11 @@ ZL_MUST_USE zl_stream *zl_stream_open_directory(zl_context *cx, zl_string *path,
 ZL_MUST_USE zl_string *zl_stream_read_file(zl_context *cx, zl_string *path, int options);
 bool zl_stream_stat_path(zl_context *cx, const char *path, int flags, struct stat *status);
 
+// Whether a script's wrapper is opening a file for include: what it opens then obeys allow_url_include.
+bool *zl_stream_in_user_include(zl_context *cx);
+// copy(), with its warnings.
+bool zl_stream_copy_file(zl_context *cx, zl_string *from, zl_string *to, int options, zl_stream_context *context);
+
 // Filters.
 
 enum { ZL_FILTER_FLUSH = 1, ZL_FILTER_CLOSE = 2 };
@@ -254,6 +267,10 @@ bool zl_filter_attach(zl_context *cx, zl_stream *stream, zl_stream_filter *filte
 // Passes on what the filter holds back.
 bool zl_filter_flush(zl_context *cx, zl_stream_filter *filter, bool closing);
 void zl_filter_detach(zl_context *cx, zl_stream_filter *filter);
+// For one that is not attached.
+void zl_filter_release(zl_context *cx, zl_stream_filter *filter);
+// Looks "a.b.c" up, then "a.b.*", then "a.*".
+zl_value *zl_filter_find(zl_context *cx, const zl_array *table, const zl_string *name);
 
 // Provided by ext/standard. Each list ends with a NULL name; a filter's may end in ".*".
 

@@ -17,6 +17,7 @@ zl_resource *zl_resource_new(zl_context *cx, const zl_resource_type *type, void 
 }
 
 void zl_resource_close(zl_context *cx, zl_resource *resource) {
+    if (resource->type && resource->type->finish) resource->type->finish(cx, resource->data);
     const zl_resource_type *type = resource->type;
     if (!type) return;
     void *data = resource->data;
@@ -31,6 +32,7 @@ void zl_resource_destroy(zl_context *cx, zl_resource *resource) {
     if (--resource->refs != 0) return;
     *(resource->newer ? &resource->newer->older : &cx->newest_resource) = resource->older;
     if (resource->older) resource->older->newer = resource->newer;
+    zl_free(cx, resource->block);
     zl_free(cx, resource);
 }
 

@@ -4,7 +4,8 @@
 
 typedef struct zl_resource_type {
     const char *name;
-    void (*close)(zl_context *cx, void *data); // May be NULL.
+    void (*close)(zl_context *cx, void *data);  // May be NULL.
+    void (*finish)(zl_context *cx, void *data); // Runs first, while scripts still see it as open. May be NULL.
 } zl_resource_type;
 
 struct zl_resource {
@@ -13,6 +14,7 @@ struct zl_resource {
     int64_t id;
     const zl_resource_type *type; // NULL once closed.
     void *data;
+    void *block; // Request memory that is freed with the resource, closed or not. May be NULL.
     zl_resource *older;
     zl_resource *newer;
 };

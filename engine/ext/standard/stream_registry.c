@@ -1,0 +1,62 @@
+// Which wrappers and filters a request has.
+#include "ext/standard/stream_wrappers.h"
+
+const zl_named_wrapper zl_builtin_wrappers[] = {
+    {"php", &zl_php_wrapper},
+    {"file", &zl_file_wrapper},
+    {"glob", &zl_glob_wrapper},
+    {"data", &zl_data_wrapper},
+    {NULL},
+};
+
+const zl_named_filter zl_builtin_filters[] = {
+    {"convert.iconv.*", zl_create_iconv_filter}, {"string.rot13", zl_create_string_filter},
+    {"string.toupper", zl_create_string_filter}, {"string.tolower", zl_create_string_filter},
+    {"convert.*", zl_create_convert_filter},     {"consumed", zl_create_consumed_filter},
+    {"dechunk", zl_create_dechunk_filter},       {NULL},
+};
+
+static zl_array *names_of(zl_context *cx, const zl_array *table) {
+    zl_array *names = zl_array_new(cx, table->count);
+    ZL_ARRAY_EACH (table, position) {
+        zl_array_push(cx, names, zl_retain(zl_array_key_at(table, position)));
+    }
+    return names;
+}
+
+//@ function stream_get_wrappers(): array
+static zl_array *fn_stream_get_wrappers(zl_context *cx) {
+    return names_of(cx, zl_stream_wrappers(cx));
+}
+
+//@ function stream_get_filters(): array
+static zl_array *fn_stream_get_filters(zl_context *cx) {
+    return names_of(cx, zl_stream_filters(cx));
+}
+
+//@ function stream_wrapper_unregister(string $protocol): bool
+static bool fn_stream_wrapper_unregister(zl_context *cx, zl_string *protocol) {
+    if (zl_array_remove(cx, zl_stream_wrappers(cx), zl_string_value(protocol))) return true;
+    zl_warn(cx, "Unable to unregister URL wrapper for %s://", protocol->bytes);
+    return false;
+}
+
+//@ function stream_wrapper_restore(string $protocol): bool
+static bool fn_stream_wrapper_restore(zl_context *cx, zl_string *protocol) {
+    const zl_named_wrapper *entry = zl_builtin_wrappers;
+    while (entry->name && !zl_string_is(protocol, entry->name))
+        entry++;
+    if (!entry->name) {
+        zl_warn(cx, "%s:// never existed, nothing to restore", protocol->bytes);
+        return false;
+    }
+    zl_array *wrappers = zl_stream_wrappers(cx);
+    const zl_value *current = zl_array_find(wrappers, protocol);
+    if (current && current->pointer == entry->wrapper) {
+        zl_complain(cx, ZL_E_NOTICE, "%s:// was never changed, nothing to restore", protocol->bytes);
+        return true;
+    }
+    zl_array_remove(cx, wrappers, zl_string_value(protocol));
+    zl_array_set(cx, wrappers, protocol, zl_int((intptr_t)entry->wrapper));
+    return true;
+}
