@@ -87,6 +87,9 @@ void zl_engine_shutdown(zl_engine *engine);
 // What php.ini says, even of a setting that no extension declares; or NULL.
 const char *zl_engine_configured(const zl_engine *engine, const char *name);
 
+// The settings whose value is not their built-in one. Either text may be NULL.
+void zl_engine_each_change(const zl_engine *engine, void (*visit)(const char *name, const char *was, const char *is));
+
 // A setting for one request, as php_value gives it.
 typedef struct zl_request_setting {
     const char *name;

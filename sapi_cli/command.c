@@ -52,7 +52,7 @@ static const struct option long_options[] = {
     "try { echo " expression ", PHP_EOL; } "                                                                           \
     "catch (ReflectionException $e) { echo 'Exception: ', $e->getMessage(), PHP_EOL; exit(1); }"
 
-static const char *report_code(int option, const char *argument) {
+static const char *report_code(int option) {
     switch (option) {
     case 'i': return "phpinfo(INFO_ALL & ~INFO_CREDITS);";
     case 'm':
@@ -67,12 +67,6 @@ static const char *report_code(int option, const char *argument) {
         return "if (!extension_loaded($subject)) { echo \"Extension '$subject' not present.\\n\"; exit(1); }"
                "(new ReflectionExtension($subject))->info();";
     default: break;
-    }
-    if (argument) {
-        return "echo \"Non-default INI settings:\\n\"; $show = fn($text) => $text === null ? '(none)' : "
-               "\"\\\"$text\\\"\";"
-               "foreach (ini_get_all() as $name => ['builtin_default_value' => $was, 'local_value' => $is]) {"
-               "if ($was !== $is) echo \"$name: {$show($was)} -> {$show($is)}\\n\"; }";
     }
     return "$quote = fn($path) => $path ? \"\\\"$path\\\"\" : '(none)';"
            "echo 'Configuration File (php.ini) Path: ', $quote(PHP_CONFIG_FILE_PATH),"
@@ -152,8 +146,8 @@ static const char *take_option(command *line, int option, FILE *overrides) {
     case 't': line->document_root = optarg; break;
     case 'v': line->mode = MODE_VERSION; break;
     default:
-        line->mode = MODE_REPORT;
-        line->report = report_code(option, optarg);
+        line->mode = option == OPTION_INI && optarg ? MODE_CHANGES : MODE_REPORT;
+        line->report = report_code(option);
         line->subject = optarg;
     }
     return NULL;

@@ -8,7 +8,8 @@ typedef enum command_mode {
     MODE_SCRIPT, // `action` on a file or standard input.
     MODE_CODE,
     MODE_LINES,
-    MODE_REPORT, // `report` is PHP code that prints it, about `subject`.
+    MODE_REPORT,  // `report` is PHP code that prints it, about `subject`.
+    MODE_CHANGES, // --ini=diff
     MODE_SERVER,
     MODE_HELP,
     MODE_VERSION,

@@ -90,7 +90,16 @@ static int run_request(zl_engine *engine, const command *line, invocation *call)
     return status ? status : exit_status;
 }
 
+static void print_change(const char *name, const char *was, const char *is) {
+    printf(was ? "%1$s: \"%3$s\" -> \"%2$s\"\n" : "%1$s: (none) -> \"%2$s\"\n", name, is, was);
+}
+
 static int run(zl_engine *engine, command *line) {
+    if (line->mode == MODE_CHANGES) {
+        puts("Non-default INI settings:");
+        zl_engine_each_change(engine, print_change);
+        return 0;
+    }
     if (line->mode == MODE_SERVER) return serve(engine, line);
     invocation call = invocation_of(line);
     int status = run_request(engine, line, &call);

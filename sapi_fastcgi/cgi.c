@@ -144,7 +144,7 @@ static const char *find_script(void) {
 }
 
 // On the command line, the arguments after the script are its query string.
-static void make_query(char **words, int count) {
+static void make_query(char *const *words, int count) {
     char *query = NULL;
     size_t length;
     FILE *out = getenv("QUERY_STRING") || count <= 0 ? NULL : open_memstream(&query, &length);

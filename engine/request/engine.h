@@ -52,6 +52,8 @@ struct zl_engine {
     const char *disabled_functions;
     const char *directory; // The process's working directory.
 
+    _Atomic int64_t last_unique_time; // uniqid()'s.
+
     pthread_mutex_t lock;      // For the rest.
     zl_generation *generation; // NULL between a retirement and the next request.
     uint64_t generation_count;

@@ -38,6 +38,15 @@ void zl_ini_set_default(zl_engine *engine, const zl_native_ini *setting, const z
     engine->settings[setting->index] = entry_for(keep_string(engine, value->bytes, value->length));
 }
 
+void zl_engine_each_change(const zl_engine *engine, void (*visit)(const char *name, const char *was, const char *is)) {
+    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+        const zl_string *value = engine->settings[setting->index].value;
+        if (!value || (setting->default_value && zl_string_is(value, setting->default_value))) continue;
+        visit(setting->name, setting->default_value, value->bytes);
+    }
+}
+
 void zl_ini_request_startup(zl_context *cx) {
     const zl_engine *engine = cx->engine;
     for (uint32_t i = 0; i < engine->eager_settings.count; i++) {

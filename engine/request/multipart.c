@@ -179,7 +179,7 @@ static void parse_disposition(zl_context *cx, part_head *head) {
 }
 
 static bool observe(reader *in, zl_upload_event event) {
-    event.body_bytes = in->total;
+    event.body_bytes = event.kind == ZL_UPLOAD_END ? in->total : in->total - (uint64_t)(in->end - in->next);
     return zl_observe_upload(in->cx, &event);
 }
 

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 static void add_line(zl_context *cx, zl_response *response, zl_string *line) {
     response->headers = response->headers ? zl_array_unshare(cx, response->headers) : zl_array_new(cx, 8);
@@ -192,6 +193,15 @@ bool zl_header_set_text(zl_context *cx, const char *text, bool replace) {
     bool done = zl_header_set(cx, line, replace, 0);
     zl_string_release(cx, line);
     return done;
+}
+
+void zl_buffer_add_http_date(zl_context *cx, zl_buffer *buffer, int64_t time) {
+    static const char days[] = "SunMonTueWedThuFriSat", months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    struct tm parts = {0};
+    gmtime_r(&(time_t){time}, &parts);
+    zl_buffer_format(cx, buffer, "%.3s, %02d %.3s %04d %02d:%02d:%02d GMT", &days[3 * (size_t)parts.tm_wday],
+                     parts.tm_mday, &months[3 * (size_t)parts.tm_mon], parts.tm_year + 1900, parts.tm_hour,
+                     parts.tm_min, parts.tm_sec);
 }
 
 static void hand_over_head(zl_context *cx, const zl_response *response) {

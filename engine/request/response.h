@@ -39,6 +39,9 @@ ZL_MUST_USE zl_string *zl_response_content_type(zl_context *cx);
 bool zl_headers_can_change(zl_context *cx);
 void zl_response_set_status(zl_context *cx, int status);
 
+// "Thu, 01 Jan 1970 00:00:01 GMT", whatever the locale.
+void zl_buffer_add_http_date(zl_context *cx, zl_buffer *buffer, int64_t time);
+
 // Does nothing the second time.
 void zl_response_send_headers(zl_context *cx);
 // These bail out when the client has gone, unless ignore_user_abort is set.
