@@ -92,3 +92,6 @@ extern const char *const zl_native_extensions[]; // Ends with NULL.
 
 // Binary search; NULL when missing.
 const void *zl_native_find(const zl_native_list *list, const char *key, size_t length);
+
+// By the disable_functions setting.
+bool zl_function_is_disabled(zl_context *cx, const char *name);

@@ -50,6 +50,21 @@ const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char
 // change the copy until it publishes the class.
 zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope);
 
+// The values of Attribute::TARGET_*.
+typedef enum zl_attribute_target {
+    ZL_TARGET_CLASS = 1,
+    ZL_TARGET_FUNCTION = 2,
+    ZL_TARGET_METHOD = 4,
+    ZL_TARGET_PROPERTY = 8,
+    ZL_TARGET_CLASS_CONSTANT = 16,
+    ZL_TARGET_PARAMETER = 32,
+    ZL_TARGET_CONSTANT = 64,
+} zl_attribute_target;
+
+// "Attribute ... cannot target ...", for masks of zl_attribute_target.
+ZL_MUST_USE zl_string *zl_wrong_target_message(zl_context *cx, const zl_string *attribute, uint32_t target,
+                                               uint32_t allowed);
+
 // Provided by later layers.
 
 // The built-in that the symbol names, or NULL; disabled functions do not exist.
@@ -57,5 +72,11 @@ const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol);
 // The value of a built-in constant that is the same in every request and not deprecated, else undefined.
 // A name with "::" is a built-in class's constant.
 zl_value zl_builtin_constant_value(zl_context *cx, const zl_string *name);
+// Gives a constant of a built-in class, which has its name already, its value and any deprecation.
+void zl_describe_builtin_constant(zl_context *cx, const zl_string *class_name, zl_class_constant *constant);
+// The methods of every enum.
+zl_value zl_enum_cases(zl_context *cx, zl_frame *frame);
+zl_value zl_enum_from(zl_context *cx, zl_frame *frame);
+zl_value zl_enum_try_from(zl_context *cx, zl_frame *frame);
 // Chooses the function's entry point and the handler of each instruction.
 void zl_prepare_function(zl_function *function);

@@ -92,17 +92,6 @@ zl_type zl_compile_type(zl_compiler *compiler, const zl_node *node);
 
 // attribute.c
 
-// The values of Attribute::TARGET_*.
-typedef enum zl_attribute_target {
-    ZL_TARGET_CLASS = 1,
-    ZL_TARGET_FUNCTION = 2,
-    ZL_TARGET_METHOD = 4,
-    ZL_TARGET_PROPERTY = 8,
-    ZL_TARGET_CLASS_CONSTANT = 16,
-    ZL_TARGET_PARAMETER = 32,
-    ZL_TARGET_CONSTANT = 64,
-} zl_attribute_target;
-
 // `groups` may be NULL. Built-in attributes are validated and add their bits (ZL_DEPRECATED and so on) to `flags`.
 zl_attributes zl_compile_attributes(zl_compiler *compiler, const zl_node *groups, zl_attribute_target target,
                                     uint32_t *flags);
@@ -114,6 +103,9 @@ zl_attributes zl_compile_attributes(zl_compiler *compiler, const zl_node *groups
 void zl_compile_signature(zl_compiler *compiler, zl_function *function, zl_node *node);
 
 // function.c
+
+// The flags of the function whose signature or code is being compiled: ZL_FUNCTION_SCRIPT at the top level.
+uint32_t zl_current_function_flags(const zl_compiler *compiler);
 
 // Compiles signature and body, the assignments of promoted parameters included. A node with no body gives a function
 // with no code. A hook arrives with its implicit parts spelled out: a parameter list, and a LIST as its body.

@@ -6,7 +6,8 @@
 typedef struct zl_symbol {
     zl_string *key; // No leading backslash. Lower case, except for the last part of a constant's name.
     uint32_t slot;
-    const void *native; // The built-in's descriptor (see code/native.h), or NULL.
+    const void *native;                 // The built-in's descriptor (see code/native.h), or NULL.
+    const zl_function *_Atomic builtin; // A built-in function, once it has been compiled.
 } zl_symbol;
 
 typedef struct zl_name {
@@ -52,6 +53,15 @@ static inline bool zl_type_is_declared(const zl_type *type) {
     return type->mask || type->class_count;
 }
 
+// How many classes, from this one on, form one intersection.
+static inline uint32_t zl_type_group_size(const zl_type_class *first) {
+    uint32_t size = 1;
+    while (first[size - 1].joins_next) {
+        size++;
+    }
+    return size;
+}
+
 // A constant expression: folded, or compiled to a function with no parameters. A zeroed one is absent.
 typedef struct zl_initializer {
     zl_value value;           // Static; undefined when there is a thunk.
@@ -82,6 +92,9 @@ typedef struct zl_attributes {
     const zl_attribute *items;
     uint32_t count;
 } zl_attributes;
+
+// The first one of that class, or NULL.
+const zl_attribute *zl_find_attribute(zl_attributes attributes, const char *name);
 
 // Where and how something was declared. Built-ins have no file.
 typedef struct zl_origin {
