@@ -8,6 +8,7 @@
 
 #define ZL_VERSION "0.1.0"
 #define ZL_PHP_VERSION "8.5.9"
+#define ZL_CONFIG_FOLDER "/etc/zlife"
 
 typedef struct zl_engine zl_engine;
 typedef struct zl_context zl_context;
@@ -36,6 +37,7 @@ typedef struct zl_server_calls {
     void (*each_module)(void *data, zl_pair_visitor visit, void *sink);
     void (*each_response_header)(void *data, zl_pair_visitor visit, void *sink);
     // These give NULL, or why they failed. A subrequest for a script comes back through zl_request_nest().
+    // `look_up` puts a `#` before the name of a fact that is a number.
     const char *(*look_up)(void *data, const char *uri, zl_pair_visitor visit, void *sink);
     const char *(*include)(void *data, const char *uri);
 } zl_server_calls;
@@ -82,8 +84,8 @@ typedef struct zl_engine_options {
 
 // NULL when the system refuses memory. Starts no thread and keeps no descriptor, so the process may then fork.
 zl_engine *zl_engine_startup(const zl_engine_options *options);
-// No request may be running.
-void zl_engine_shutdown(zl_engine *engine);
+// False, with nothing done, while a request is running, as when a signal ends the process.
+bool zl_engine_shutdown(zl_engine *engine);
 // What php.ini says, even of a setting that no extension declares; or NULL.
 const char *zl_engine_configured(const zl_engine *engine, const char *name);
 

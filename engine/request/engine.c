@@ -118,7 +118,19 @@ static void destroy_generation(zl_generation *generation) {
     zl_generation_destroy(generation);
 }
 
-void zl_engine_shutdown(zl_engine *engine) {
+static bool is_idle(zl_engine *engine) {
+    // A signal handler may have interrupted the lock's holder.
+    if (pthread_mutex_timedlock(&engine->lock, &(struct timespec){.tv_sec = time(NULL) + 2}) != 0) return false;
+    uint64_t count = 0;
+    for (const zl_worker *worker = engine->idle; worker; worker = worker->next_idle)
+        count++;
+    bool idle = count == engine->worker_count;
+    pthread_mutex_unlock(&engine->lock);
+    return idle;
+}
+
+bool zl_engine_shutdown(zl_engine *engine) {
+    if (!is_idle(engine)) return false;
     zl_watchdog_stop(engine);
     zl_status_leave(engine);
     for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
@@ -134,6 +146,7 @@ void zl_engine_shutdown(zl_engine *engine) {
     pthread_mutex_destroy(&engine->lock);
     zl_arena_free(&engine->arena);
     free(engine);
+    return true;
 }
 
 static zl_generation *create_generation(zl_engine *engine) {

@@ -5,8 +5,6 @@
 #include "code/native.h"
 #include "request/request.h"
 
-#define ZL_CONFIG_FOLDER "/etc/zlife"
-
 enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 };
 
 // What the watchdog knows of a request. All of it is under `lock`.

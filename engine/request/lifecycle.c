@@ -11,6 +11,8 @@
 #include "vm/builtin.h"
 #include "vm/variables.h"
 
+#include <errno.h>
+
 typedef void (*step_function)(zl_context *cx);
 
 void zl_settle_exception(zl_context *cx) {
@@ -162,6 +164,9 @@ static void run_script(zl_context *cx, void *data) {
     const zl_unit *unit = open_script(cx, script);
     if (!unit) {
         run->outcome = ZL_UNREADABLE;
+        // Apache has committed itself to a script, so the failure must be PHP's.
+        if (zl_current_sapi(cx) == ZL_SAPI_APACHE)
+            zl_fatal(cx, "Failed opening required '%s': %s", script->name, zl_error_text(errno));
     } else if (script->action == ZL_LINT) {
         zl_unit_load(cx, unit);
         if (zl_handle_uncaught(cx)) run->outcome = ZL_COMPLETED;
