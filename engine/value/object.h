@@ -10,6 +10,7 @@ enum {
     ZL_OBJECT_LAZY = 1 << 3,  // A ghost or proxy that is not initialised yet.
     ZL_OBJECT_PROXY = 1 << 4, // A lazy proxy, initialised or not.
     ZL_OBJECT_CLONING = 1 << 5,
+    ZL_OBJECT_HAS_POINTER = 1 << 15, // current() or its kin has been used on it.
 };
 
 // Bits of `visiting`: each kind of recursive walk has its own, since one can start inside another.
