@@ -44,6 +44,7 @@ static void close_stream(zl_context *cx, void *data) {
     zl_string_release(cx, stream->uri);
     stream->uri = NULL;
     zl_replace(cx, &stream->wrapper_data, zl_undefined());
+    zl_replace(cx, &stream->companion, zl_undefined());
     zl_stream_set_context(cx, stream, NULL);
     errno = error;
 }

@@ -90,6 +90,7 @@ struct zl_stream {
     zl_stream_context *context;
     zl_string *uri;
     zl_value wrapper_data;
+    zl_value companion; // Released once the stream is closed.
     zl_stream_filter *read_filters;
     zl_stream_filter *write_filters;
     zl_buffer buffer; // Read ahead; the script has had the first `taken` bytes.
@@ -134,6 +135,8 @@ size_t zl_stream_read_fully(zl_context *cx, zl_stream *stream, void *bytes, size
 ZL_MUST_USE zl_string *zl_stream_read_all(zl_context *cx, zl_stream *stream, size_t limit);
 // A line with its ending, of at most `limit` bytes; NULL at the end.
 ZL_MUST_USE zl_string *zl_stream_read_line(zl_context *cx, zl_stream *stream, size_t limit);
+// The byte that ends the first line in some of its text, or NULL.
+const char *zl_stream_find_line_end(zl_stream *stream, const char *bytes, size_t length);
 // stream_get_line(): what precedes the delimiter; NULL when there is none yet.
 ZL_MUST_USE zl_string *zl_stream_read_record(zl_context *cx, zl_stream *stream, size_t limit, zl_string *delimiter);
 // A directory's next name, or NULL.

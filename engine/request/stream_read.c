@@ -137,7 +137,7 @@ zl_string *zl_stream_read_all(zl_context *cx, zl_stream *stream, size_t limit) {
     return zl_buffer_finish(cx, &result);
 }
 
-static const char *find_line_end(zl_stream *stream, const char *bytes, size_t length) {
+const char *zl_stream_find_line_end(zl_stream *stream, const char *bytes, size_t length) {
     if (ZL_UNLIKELY(stream->flags & ZL_STREAM_DETECT_LINE_END)) {
         const char *carriage = memchr(bytes, '\r', length);
         const char *feed = memchr(bytes, '\n', length);
@@ -180,7 +180,7 @@ zl_string *zl_stream_read_line(zl_context *cx, zl_stream *stream, size_t limit) 
     do {
         size_t available = zl_min_size(zl_stream_buffered(stream), limit);
         if (available > searched) {
-            const char *end = find_line_end(stream, buffered_bytes(stream) + searched, available - searched);
+            const char *end = zl_stream_find_line_end(stream, buffered_bytes(stream) + searched, available - searched);
             if (end) return take_string(cx, stream, (size_t)(end + 1 - buffered_bytes(stream)), 0);
         }
         searched = available;
