@@ -7,7 +7,7 @@ typedef struct builtin_attribute {
     uint32_t flags;
 } builtin_attribute;
 
-enum { ANY_TARGET = 2 * ZL_TARGET_CONSTANT - 1, CALLABLE_TARGETS = ZL_TARGET_FUNCTION | ZL_TARGET_METHOD };
+enum { CALLABLE_TARGETS = ZL_TARGET_FUNCTION | ZL_TARGET_METHOD };
 
 static const builtin_attribute public_attributes[] = {
     {"Attribute", ZL_TARGET_CLASS},
@@ -17,7 +17,7 @@ static const builtin_attribute public_attributes[] = {
     {"Override", ZL_TARGET_METHOD | ZL_TARGET_PROPERTY, ZL_OVERRIDE},
     {"Deprecated", ZL_TARGET_CLASS | CALLABLE_TARGETS | ZL_TARGET_CLASS_CONSTANT | ZL_TARGET_CONSTANT, ZL_DEPRECATED},
     {"NoDiscard", CALLABLE_TARGETS, ZL_FUNCTION_NO_DISCARD},
-    {"DelayedTargetValidation", ANY_TARGET},
+    {"DelayedTargetValidation", ZL_TARGET_ALL},
     {NULL},
 };
 

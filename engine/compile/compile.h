@@ -50,6 +50,9 @@ const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char
 // change the copy until it publishes the class.
 zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope);
 
+// int, self, mixed and so on, also as the last part of a qualified name.
+bool zl_is_reserved_class_name(const zl_string *name);
+
 // The values of Attribute::TARGET_*.
 typedef enum zl_attribute_target {
     ZL_TARGET_CLASS = 1,
@@ -59,6 +62,8 @@ typedef enum zl_attribute_target {
     ZL_TARGET_CLASS_CONSTANT = 16,
     ZL_TARGET_PARAMETER = 32,
     ZL_TARGET_CONSTANT = 64,
+    ZL_TARGET_ALL = 127,
+    ZL_ATTRIBUTE_IS_REPEATABLE = 128,
 } zl_attribute_target;
 
 // "Attribute ... cannot target ...", for masks of zl_attribute_target.

@@ -72,8 +72,6 @@ zl_string *zl_resolve_class_name(zl_compiler *compiler, const zl_node *name);
 zl_string *zl_resolve_name(zl_compiler *compiler, zl_symbol_kind kind, const zl_node *name, zl_string **fallback);
 // The full name of something being declared. Rejects a clash with an import, and records it as seen.
 zl_string *zl_declare_name(zl_compiler *compiler, zl_symbol_kind kind, const zl_string *name);
-// int, self, mixed and so on, also as the last part of a qualified name.
-bool zl_is_reserved_class_name(const zl_string *name);
 void zl_compile_use(zl_compiler *compiler, const zl_node *node);
 void zl_reset_imports(zl_compiler *compiler);
 

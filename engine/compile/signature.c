@@ -46,12 +46,7 @@ static void compile_builtin_parameter(zl_compiler *compiler, zl_parameter *param
         parameter->flags |= ZL_PARAMETER_UNKNOWN_DEFAULT;
         return;
     }
-    // Reflection shows an expression such as `ENT_QUOTES | ENT_HTML401` as it was written.
-    zl_buffer text = {0};
-    if (value->kind == ZL_NODE_BINARY || value->kind == ZL_NODE_CLASS_NAME) zl_node_print(compiler->cx, &text, value);
     parameter->default_value = zl_compile_initializer(compiler, value, true);
-    if (text.length) parameter->default_value.source = zl_intern(compiler->cx, text.bytes, text.length);
-    zl_buffer_free(compiler->cx, &text);
     zl_fit_initializer(&parameter->type, &parameter->default_value);
 }
 
