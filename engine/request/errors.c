@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <syslog.h>
-#include <time.h>
 #include <unistd.h>
 
 //@ ini display_errors = "1" all
@@ -72,16 +71,8 @@ static report report_for(zl_level level) {
     }
 }
 
-static zl_string *time_stamp(zl_context *cx) {
-    time_t now = time(NULL);
-    struct tm parts;
-    char text[40];
-    strftime(text, sizeof text, "%d-%b-%Y %H:%M:%S UTC", gmtime_r(&now, &parts));
-    return zl_string_from_c(cx, text);
-}
-
 bool zl_log_to_file(zl_context *cx, const char *path, const char *message) {
-    zl_string *stamp = time_stamp(cx);
+    zl_string *stamp = zl_format_present_time(cx, ZL_STR("d-M-Y H:i:s e"));
     zl_string *line = zl_string_format(cx, "[%s] %s\n", stamp->bytes, message);
     int64_t mode = zl_ini_int(cx, ZL_INI(error_log_mode));
     if (mode <= 0 || mode > 0777) mode = 0644;

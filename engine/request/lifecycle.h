@@ -24,6 +24,9 @@ typedef struct zl_last_error {
 // Appends a line with a time stamp. False if the file cannot be opened.
 bool zl_log_to_file(zl_context *cx, const char *path, const char *message);
 
+// Provided by ext/date: date() in the default zone.
+ZL_MUST_USE zl_string *zl_format_present_time(zl_context *cx, zl_string *format);
+
 // Real paths to null, in the order of their first inclusion. Borrowed.
 zl_array *zl_included_files(zl_context *cx);
 // Compiles a file and lists it as included. NULL, with errno set, if it cannot be read.
