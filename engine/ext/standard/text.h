@@ -152,6 +152,8 @@ ZL_MUST_USE zl_string *zl_add_slashes(zl_context *cx, zl_string *string);
 ZL_MUST_USE zl_string *zl_strip_tags(zl_context *cx, const zl_string *string, const zl_string *allowed,
                                      bool spaces_open_tags);
 ZL_MUST_USE zl_string *zl_hex_encode(zl_context *cx, const void *bytes, size_t length);
+// Reads two digits for each of `length` bytes. False if one is no digit.
+bool zl_hex_decode(char *out, const char *digits, size_t length);
 ZL_MUST_USE zl_string *zl_base64_encode(zl_context *cx, const char *bytes, size_t length);
 // NULL if it is invalid.
 ZL_MUST_USE zl_string *zl_base64_decode(zl_context *cx, const char *bytes, size_t length, bool strict);

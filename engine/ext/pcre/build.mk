@@ -1,0 +1,2 @@
+PACKAGES += libpcre2-dev
+LIBS += -lpcre2-8
