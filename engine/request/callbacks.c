@@ -44,6 +44,13 @@ void zl_run_shutdown_functions(zl_context *cx) {
     }
 }
 
+void zl_register_tick_function(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments) {
+    callback **link = &ZL_STATE(cx, registered_callbacks)->ticks;
+    while (*link)
+        link = &(*link)->next;
+    *link = new_callback(cx, callable, count, arguments);
+}
+
 void zl_run_tick_functions(zl_context *cx) {
     const registered_callbacks *callbacks = ZL_STATE_IF_USED(cx, registered_callbacks);
     for (callback *entry = callbacks ? callbacks->ticks : NULL; entry && !cx->exception; entry = entry->next) {
@@ -63,10 +70,7 @@ static void fn_register_shutdown_function(zl_context *cx, zl_callable *callable,
 
 //@ function register_tick_function(callable $callback, mixed ...$args): bool
 static bool fn_register_tick_function(zl_context *cx, zl_callable *callable, zl_arguments arguments) {
-    callback **link = &ZL_STATE(cx, registered_callbacks)->ticks;
-    while (*link)
-        link = &(*link)->next;
-    *link = new_callback(cx, callable, arguments.count, arguments.values);
+    zl_register_tick_function(cx, callable, arguments.count, arguments.values);
     return true;
 }
 

@@ -258,12 +258,11 @@ static zl_string *name_of(zl_superglobal which) {
     }
 }
 
-// Takes `array` over.
-static void install(zl_context *cx, zl_superglobal which, zl_array *array) {
-    cx->request->superglobals |= 1U << which;
-    zl_array **original = &ZL_STATE(cx, original_input)->arrays[which];
-    if (!*original) *original = zl_array_retain(array);
-    zl_variable_assign(cx, cx->globals, name_of(which), zl_array_value(array));
+static void install(zl_context *cx, zl_superglobal which) {
+    cx->request->superglobals |= 1U << which; // First: building may run an error handler, which may ask again.
+    zl_array *original = zl_input_original(cx, which);
+    zl_array *shown = which == ZL_SUPERGLOBAL_FILES ? zl_array_retain(original) : zl_apply_default_filter(cx, original);
+    zl_variable_assign(cx, cx->globals, name_of(which), zl_array_value(shown));
 }
 
 static zl_array *argument_list(zl_context *cx) {
@@ -303,7 +302,7 @@ void zl_input_startup(zl_context *cx) {
         arrays[ZL_SUPERGLOBAL_COOKIE] = parse_pairs(cx, options->cookies, ";", true);
     read_post(cx);
     for (zl_superglobal which = ZL_SUPERGLOBAL_GET; which <= ZL_SUPERGLOBAL_FILES; which++)
-        install(cx, which, arrays[which] ? zl_array_retain(arrays[which]) : zl_empty_array());
+        install(cx, which);
 
     if (options->argument_count > 0) {
         zl_variable_assign(cx, cx->globals, ZL_STR("argv"), zl_array_value(argument_list(cx)));
@@ -412,8 +411,6 @@ zl_array *zl_input_original(zl_context *cx, zl_superglobal which) {
 
 void zl_provide_superglobals(zl_context *cx, uint32_t superglobals) {
     for (zl_superglobal which = ZL_SUPERGLOBAL_SERVER; which <= ZL_SUPERGLOBAL_REQUEST; which++) {
-        if (!(superglobals & ~cx->request->superglobals & 1U << which)) continue;
-        cx->request->superglobals |= 1U << which; // Building may run an error handler, which may ask again.
-        install(cx, which, zl_array_retain(zl_input_original(cx, which)));
+        if (superglobals & ~cx->request->superglobals & 1U << which) install(cx, which);
     }
 }

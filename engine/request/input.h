@@ -55,6 +55,8 @@ typedef struct zl_upload_event {
 
 // Provided by later layers.
 
+// The input as the filter.default setting would have scripts see it.
+ZL_MUST_USE zl_array *zl_apply_default_filter(zl_context *cx, zl_array *input);
 // For session.upload_progress. False cancels the file.
 bool zl_observe_upload(zl_context *cx, const zl_upload_event *event);
 ZL_MUST_USE zl_string *zl_url_decode(zl_context *cx, const char *bytes, size_t length, bool raw);

@@ -10,6 +10,7 @@ void zl_settle_exception(zl_context *cx);
 // The arguments are retained.
 void zl_register_shutdown_function(zl_context *cx, const zl_callable *callable, uint32_t count,
                                    const zl_value *arguments);
+void zl_register_tick_function(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments);
 void zl_run_shutdown_functions(zl_context *cx);
 
 //@ state

@@ -1,0 +1,14 @@
+TEST_PACKAGES := check libapache2-mod-perl2 libwww-perl $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
+
+.PHONY: test
+
+# TESTS narrows it down: any of unit, scripts and apache, or paths under t/scripts.
+test:
+	@tools/install_packages $(sort $(PACKAGES) $(TEST_PACKAGES))
+	@$(MAKE) --no-print-directory all $(BUILD)/unit-tests
+	@t/run --build $(BUILD) $(if $(filter sanitize,$(MODE)),--sanitized) $(TESTS)
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ENGINE_OBJECTS)
+	@echo "  LD $@"
+	@$(CC) $(LDFLAGS) $^ $(LIBS) -lcheck_pic -lsubunit -o $@
