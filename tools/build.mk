@@ -10,3 +10,9 @@ lint: $(BUILD)/generated/stamp $(GENERATED_HEADERS)
 	flake8 --max-line-length 120 $$(git ls-files '*.py') $(call scripts_for,python)
 	for script in $(call scripts_for,python); do mypy --strict --no-error-summary $$script || exit; done
 	shellcheck $(call scripts_for,/sh)
+
+# Tables that follow from public data.
+TABLE_MODULES := $(filter-out %/__init__.py,$(wildcard tools/table_generator/*.py))
+GENERATED_HEADERS += $(patsubst tools/table_generator/%.py,$(BUILD)/generated/tables/%.h,$(TABLE_MODULES))
+$(BUILD)/generated/tables/%.h: tools/table_generator/%.py tools/table_generator/__init__.py
+	@python3 tools/generate_tables $@

@@ -23,3 +23,15 @@ void zl_unserializer_close(zl_context *cx, zl_unserializer *unserializer);
 
 // The name of the class that a __PHP_Incomplete_Class object stands for, or NULL. Borrowed.
 zl_string *zl_incomplete_class_name(zl_object *object);
+
+//@ state
+typedef struct zl_open_codecs {
+    // Those that an inner one joins, unless a magic method or an autoloader is running.
+    zl_serializer *serializer;
+    zl_unserializer *unserializer;
+    uint32_t private_calls;
+} zl_open_codecs;
+
+// Calls a magic method, within which serialize() and unserialize() start afresh.
+ZL_MUST_USE zl_value zl_call_privately(zl_context *cx, zl_object *object, const zl_function *method, uint32_t count,
+                                       const zl_value *arguments);
