@@ -28,6 +28,7 @@ static const builtin_attribute private_attributes[] = {
     {"NotSerializable", ZL_TARGET_CLASS, ZL_CLASS_NOT_SERIALIZABLE},
     {"NotCloneable", ZL_TARGET_CLASS, ZL_CLASS_NOT_CLONEABLE},
     {"PreferReference", ZL_TARGET_PARAMETER, ZL_PARAMETER_PREFER_REFERENCE},
+    {"HiddenType", ZL_TARGET_PARAMETER, ZL_PARAMETER_HIDDEN_TYPE},
     {NULL},
 };
 

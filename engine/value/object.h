@@ -98,6 +98,8 @@ struct zl_object_handlers {
     void (*write_dimension)(zl_context *cx, zl_object *object, zl_value offset, zl_value value);
     bool (*has_dimension)(zl_context *cx, zl_object *object, zl_value offset, zl_presence presence);
     void (*unset_dimension)(zl_context *cx, zl_object *object, zl_value offset);
+    // What foreach walks in place of an Iterator, which may be the object itself. NULL on an exception.
+    zl_object *(*iterate)(zl_context *cx, zl_object *object);
     // Lets foreach take an Iterator's elements by reference. Gives a reference.
     zl_value (*current_reference)(zl_context *cx, zl_object *iterator);
 

@@ -10,22 +10,27 @@ static const zl_string *given_text(zl_context *cx, uint32_t number) {
     return zl_is(argument, ZL_STRING) ? argument.string : NULL;
 }
 
-bool zl_csv_read_dialect(zl_context *cx, zl_csv_dialect *dialect, uint32_t number, bool wants_escape) {
+bool zl_csv_read_dialect(zl_context *cx, zl_csv_dialect *dialect, uint32_t number, zl_csv_caller caller) {
+    const char *one = caller == ZL_CSV_FOR_FUNCTION ? "one character" : "a single character";
     char *const bytes[] = {&dialect->separator, &dialect->enclosure};
     for (size_t i = 0; i < ZL_COUNT_OF(bytes); i++, number++) {
         const zl_string *text = given_text(cx, number);
         if (text && text->length != 1) {
-            zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be one character");
+            zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be %s", one);
             return false;
         }
         if (text) *bytes[i] = text->bytes[0];
     }
     const zl_string *escape = given_text(cx, number);
     if (escape && escape->length > 1) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be empty or one character");
+        zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be empty or %s", one);
     } else if (escape) {
         dialect->escape = escape->length ? (unsigned char)escape->bytes[0] : ZL_CSV_NO_ESCAPE;
-    } else if (wants_escape) {
+    } else if (caller == ZL_CSV_FOR_FILE) {
+        zl_complain(cx, ZL_E_DEPRECATED,
+                    "the $escape parameter must be provided, as its default value will change, either "
+                    "explicitly or via SplFileObject::setCsvControl()");
+    } else if (caller != ZL_CSV_FOR_SET_FILE) {
         zl_complain(cx, ZL_E_DEPRECATED, "the $escape parameter must be provided as its default value will change");
     }
     return !cx->exception;
@@ -168,7 +173,7 @@ static zl_value fn_fputcsv(zl_context *cx, zl_resource *resource, zl_array *fiel
                            zl_string *enclosure, zl_string *escape, zl_string *line_end) {
     zl_csv_dialect dialect = default_dialect;
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
-    if (!stream || !zl_csv_read_dialect(cx, &dialect, 3, true)) return zl_undefined();
+    if (!stream || !zl_csv_read_dialect(cx, &dialect, 3, ZL_CSV_FOR_FUNCTION)) return zl_undefined();
     return zl_csv_write(cx, stream, fields, dialect, line_end);
 }
 
@@ -178,7 +183,7 @@ static zl_array *fn_fgetcsv(zl_context *cx, zl_resource *resource, zl_optional_i
                             zl_string *enclosure, zl_string *escape) {
     zl_csv_dialect dialect = default_dialect;
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
-    if (!stream || !zl_csv_read_dialect(cx, &dialect, 3, true)) return NULL;
+    if (!stream || !zl_csv_read_dialect(cx, &dialect, 3, ZL_CSV_FOR_FUNCTION)) return NULL;
     if (length.present && (length.value < 0 || length.value == INT64_MAX)) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must be between 0 and %" PRId64, INT64_MAX - 1);
         return NULL;
@@ -193,5 +198,5 @@ static zl_array *fn_fgetcsv(zl_context *cx, zl_resource *resource, zl_optional_i
 static zl_array *fn_str_getcsv(zl_context *cx, zl_string *text, zl_string *separator, zl_string *enclosure,
                                zl_string *escape) {
     zl_csv_dialect dialect = default_dialect;
-    return zl_csv_read_dialect(cx, &dialect, 2, true) ? zl_csv_parse(cx, text, NULL, dialect) : NULL;
+    return zl_csv_read_dialect(cx, &dialect, 2, ZL_CSV_FOR_FUNCTION) ? zl_csv_parse(cx, text, NULL, dialect) : NULL;
 }

@@ -96,14 +96,17 @@ static int64_t fn_fpassthru(zl_context *cx, zl_resource *resource) {
     return stream ? zl_stream_pass_through(cx, stream) : 0;
 }
 
+zl_value zl_fwrite(zl_context *cx, zl_stream *stream, const zl_string *data, zl_optional_int limit) {
+    size_t length = data->length;
+    if (limit.present) length = limit.value < 0 ? 0 : zl_min_size((size_t)limit.value, length);
+    return zl_count_or_false(zl_stream_write(cx, stream, data->bytes, length));
+}
+
 //@ function fwrite(resource $stream, string $data, ?int $length = null): int|false
 //@ function fputs(resource $stream, string $data, ?int $length = null): int|false
 static zl_value fn_fwrite(zl_context *cx, zl_resource *resource, zl_string *data, zl_optional_int limit) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
-    size_t length = !limit.present    ? data->length
-                    : limit.value < 0 ? 0
-                                      : zl_min_size((size_t)limit.value, data->length);
-    return zl_count_or_false(stream ? zl_stream_write(cx, stream, data->bytes, length) : -1);
+    return stream ? zl_fwrite(cx, stream, data, limit) : zl_undefined();
 }
 
 // Takes `text` over; it may be NULL.

@@ -34,6 +34,7 @@ ZL_MUST_USE zl_value zl_file_ask(zl_context *cx, zl_string *path, zl_file_fact f
 // These are the functions of the same names, for an open stream. `number` is that of the argument to blame.
 bool zl_flock(zl_context *cx, zl_stream *stream, int64_t operation, zl_reference *would_block, uint32_t number);
 ZL_MUST_USE zl_string *zl_fread(zl_context *cx, zl_stream *stream, int64_t length, uint32_t number);
+zl_value zl_fwrite(zl_context *cx, zl_stream *stream, const zl_string *data, zl_optional_int limit);
 ZL_MUST_USE zl_string *zl_fgetc(zl_context *cx, zl_stream *stream);
 ZL_MUST_USE zl_array *zl_fstat(zl_context *cx, zl_stream *stream);
 // The rest of a stream, as file() gives it.
@@ -47,9 +48,16 @@ typedef struct zl_csv_dialect {
     int escape; // A byte from 0 to 255, or ZL_CSV_NO_ESCAPE.
 } zl_csv_dialect;
 
+// Each words its complaints differently. Only a file whose escape has been set lets it be left out.
+typedef enum zl_csv_caller {
+    ZL_CSV_FOR_FUNCTION,
+    ZL_CSV_FOR_CONTROL,
+    ZL_CSV_FOR_FILE,
+    ZL_CSV_FOR_SET_FILE
+} zl_csv_caller;
+
 // Reads those of three arguments that the script gave; `number` is the first one's. False on an exception.
-// With `wants_escape`, leaving the third out is deprecated.
-bool zl_csv_read_dialect(zl_context *cx, zl_csv_dialect *dialect, uint32_t number, bool wants_escape);
+bool zl_csv_read_dialect(zl_context *cx, zl_csv_dialect *dialect, uint32_t number, zl_csv_caller caller);
 // One record, which starts with `line` and may go on in `stream` (may be NULL).
 ZL_MUST_USE zl_array *zl_csv_parse(zl_context *cx, zl_string *line, zl_stream *stream, zl_csv_dialect dialect);
 // The bytes written, or false.
