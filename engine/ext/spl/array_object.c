@@ -5,16 +5,6 @@
 
 enum { SERIALIZED_AS_SELF = 1 << 24 };
 
-//@ class ArrayObject implements IteratorAggregate, ArrayAccess, Serializable, Countable
-//@     handlers(zl_array_object_handlers)
-//@ const int ArrayObject::STD_PROP_LIST = ZL_STD_PROP_LIST
-//@ const int ArrayObject::ARRAY_AS_PROPS = ZL_ARRAY_AS_PROPS
-
-//@ class ArrayIterator implements SeekableIterator, ArrayAccess, Serializable, Countable
-//@     handlers(zl_array_object_handlers)
-//@ const int ArrayIterator::STD_PROP_LIST = ZL_STD_PROP_LIST
-//@ const int ArrayIterator::ARRAY_AS_PROPS = ZL_ARRAY_AS_PROPS
-
 //@ function ArrayIterator::__construct(object|array $array = [], int $flags = 0)
 static void construct(zl_context *cx, zl_object *self, zl_value storage, int64_t flags) {
     if (cx->frame->argument_count == 0 || !zl_store_may_change(cx, zl_store_of(self))) return;

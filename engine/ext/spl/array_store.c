@@ -407,3 +407,13 @@ const zl_object_handlers zl_array_object_handlers = {
     .current_reference = current_reference,
     .compare = compare,
 };
+
+//@ class ArrayObject implements IteratorAggregate, ArrayAccess, Serializable, Countable
+//@     handlers(zl_array_object_handlers)
+//@ const int ArrayObject::STD_PROP_LIST = ZL_STD_PROP_LIST
+//@ const int ArrayObject::ARRAY_AS_PROPS = ZL_ARRAY_AS_PROPS
+
+//@ class ArrayIterator implements SeekableIterator, ArrayAccess, Serializable, Countable
+//@     handlers(zl_array_object_handlers)
+//@ const int ArrayIterator::STD_PROP_LIST = ZL_STD_PROP_LIST
+//@ const int ArrayIterator::ARRAY_AS_PROPS = ZL_ARRAY_AS_PROPS
