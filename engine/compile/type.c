@@ -20,7 +20,7 @@ static const char *printed_class_name(const zl_type_class *class, const zl_class
 
 static void print_classes(zl_context *cx, zl_buffer *buffer, const zl_type *type, const zl_class *scope) {
     for (uint32_t start = 0, size; start < type->class_count; start += size) {
-        size = zl_type_group_size(&type->classes[start]);
+        size = zl_min_size(zl_type_group_size(&type->classes[start]), type->class_count - start);
         bool bracketed = size > 1 && (type->mask || size < type->class_count);
         if (start) zl_buffer_add_byte(cx, buffer, '|');
         if (bracketed) zl_buffer_add_byte(cx, buffer, '(');

@@ -209,15 +209,15 @@ zl_lexer zl_lexer_open(zl_arena *arena, const zl_string *source, zl_parse_option
     return lexer;
 }
 
-static bool is_significant(int kind) {
-    return kind != T_WHITESPACE && kind != T_OPEN_TAG && kind != T_COMMENT && kind != T_DOC_COMMENT;
+bool zl_token_is_ignorable(int64_t kind) {
+    return kind == T_WHITESPACE || kind == T_OPEN_TAG || kind == T_COMMENT || kind == T_DOC_COMMENT;
 }
 
 zl_parse_result zl_tokenize(zl_arena *arena, const zl_string *source, zl_parse_options options, zl_tokens *tokens) {
     zl_lexer lexer = zl_lexer_open(arena, source, options, tokens);
     int until_halt = -1; // What follows `__halt_compiler ( ) ;` is data.
     for (int kind; until_halt != 0 && (kind = zl_lexer_next(&lexer));) {
-        if (until_halt > 0) until_halt -= is_significant(kind);
+        if (until_halt > 0) until_halt -= !zl_token_is_ignorable(kind);
         if (until_halt < 0 && kind == T_HALT_COMPILER) until_halt = 3;
     }
     if (lexer.cursor < lexer.limit) {

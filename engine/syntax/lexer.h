@@ -21,6 +21,9 @@ zl_parse_result zl_tokenize(zl_arena *arena, const zl_string *source, zl_parse_o
 // Parses as zl_parse() does and also collects the tokens, in which a keyword used as a name is a T_STRING.
 zl_parse_result zl_parse_tokens(zl_arena *arena, const zl_string *source, zl_parse_options options, zl_tokens *tokens);
 
+// White space, a comment or an opening tag: what the parser never sees.
+bool zl_token_is_ignorable(int64_t kind);
+
 // The rest is private to syntax/.
 
 typedef enum zl_lexer_mode : uint8_t {
