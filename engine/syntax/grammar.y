@@ -232,7 +232,7 @@ static void zl_grammar_error(zl_lexer *lexer, const char *message);
 %type <comment> doc_comment
 %type <number> line function fn returns_reference by_reference variadic enter_function import_kind
 %type <number> class_modifiers class_modifier anonymous_modifiers modifier property_modifiers method_modifiers
-%type <number> constant_modifiers parameter_modifiers hook_modifiers assignment_operator cast include arrow
+%type <number> anonymous_modifier_list constant_modifiers parameter_modifiers hook_modifiers assignment_operator cast include arrow
 %type <node> identifier name namespace_name import_name declared_namespace function_name
 %type <node> attribute attribute_list attribute_group attributes
 %type <node> top_statements top_statement top_declaration declaration statements inner_statement statement
@@ -727,9 +727,12 @@ class_modifiers
     | class_modifiers class_modifier { $$ = zl_add_modifier(lexer, $1, $2, ZL_MODIFIES_CLASS); CHECK(); }
     ;
 
-anonymous_modifiers
-    : %empty { $$ = 0; }
-    | anonymous_modifiers class_modifier { $$ = zl_add_modifier(lexer, $1, $2, ZL_MODIFIES_ANONYMOUS_CLASS); CHECK(); }
+anonymous_modifiers: %empty { $$ = 0; } | anonymous_modifier_list ;
+
+anonymous_modifier_list
+    : class_modifier { $$ = zl_add_modifier(lexer, 0, $1, ZL_MODIFIES_ANONYMOUS_CLASS); CHECK(); }
+    | anonymous_modifier_list class_modifier
+        { $$ = zl_add_modifier(lexer, $1, $2, ZL_MODIFIES_ANONYMOUS_CLASS); CHECK(); }
     ;
 
 class_modifier
