@@ -137,11 +137,11 @@ void zl_define_symbol(zl_context *cx, zl_symbol_kind kind, const zl_symbol *symb
     zl_slot_set(cx, symbol->slot, definition);
 }
 
-// Call sites test only the slot of a namespaced function before they fall back to the global one; functions are never
-// defined by name, so an empty slot can be trusted there.
 void zl_define_name(zl_context *cx, zl_symbol_kind kind, zl_string *name, const void *definition) {
     zl_string *key = zl_symbol_key(cx, kind, name);
-    const zl_symbol *symbol = zl_symbol_find(cx, kind, key);
+    // Code falls back to a global constant when the namespaced one's slot is empty, so that one needs its slot.
+    bool shadows = kind == ZL_SYMBOL_CONSTANT && memchr(key->bytes, '\\', key->length);
+    const zl_symbol *symbol = shadows ? zl_symbol_for(cx, kind, key) : zl_symbol_find(cx, kind, key);
     if (symbol) {
         zl_define_symbol(cx, kind, symbol, definition);
         zl_string_release(cx, key);

@@ -65,6 +65,10 @@ void *zl_generation_copy(zl_context *cx, const void *bytes, size_t size) {
     return size ? memcpy(zl_generation_alloc(cx, size), bytes, size) : NULL;
 }
 
+size_t zl_generation_size(zl_context *cx) {
+    return atomic_load_explicit(&cx->generation->used, memory_order_relaxed);
+}
+
 uint32_t zl_new_slot(zl_context *cx) {
     uint32_t slot = atomic_fetch_add_explicit(&cx->generation->slot_count, 1, memory_order_relaxed);
     if (ZL_UNLIKELY(slot >= ZL_SLOT_LIMIT)) report_full(cx);

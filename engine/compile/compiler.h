@@ -1,5 +1,6 @@
 // The compiler's state, and what its files share about names and declarations. Private to compile/.
 #pragma once
+#include "compile/bytecode.h"
 #include "compile/compile.h"
 
 #include <setjmp.h>
@@ -52,13 +53,6 @@ static inline zl_string *zl_compile_intern(zl_compiler *compiler, const zl_strin
 }
 
 // names.c: namespaces and imports. Results are interned.
-
-typedef enum zl_class_reference {
-    ZL_REFERENCE_NAMED,
-    ZL_REFERENCE_SELF,
-    ZL_REFERENCE_PARENT,
-    ZL_REFERENCE_STATIC,
-} zl_class_reference;
 
 // For a NAME node; a fully qualified one is always ZL_REFERENCE_NAMED.
 zl_class_reference zl_class_reference_of(const zl_node *name);

@@ -110,6 +110,8 @@ typedef enum zl_node_kind : uint8_t {
     ZL_NODE_NULLABLE_TYPE,     // type
     ZL_NODE_UNION_TYPE,        // type ...
     ZL_NODE_INTERSECTION_TYPE, // type ...
+
+    ZL_NODE_OPERAND, // Made by the compiler: a value that it has already computed, in temporary `flags`.
 } zl_node_kind;
 
 typedef enum zl_function_child {

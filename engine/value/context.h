@@ -144,6 +144,7 @@ zl_string *zl_intern_lower(zl_context *cx, const char *bytes, size_t length);
 zl_string *zl_find_interned(zl_context *cx, const char *bytes, size_t length);
 // A static copy of a value made of scalars, strings and arrays.
 zl_value zl_intern_value(zl_context *cx, zl_value value);
+size_t zl_generation_size(zl_context *cx);
 uint32_t zl_new_slot(zl_context *cx);
 uint32_t zl_new_class_id(zl_context *cx);
 

@@ -1,0 +1,155 @@
+// Compiling a file or a string to a unit, and the compiler's diagnostics.
+#include "compile/emitter.h"
+
+zl_superglobal zl_superglobal_named(const zl_string *name) {
+    static const char names[][12] = {"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_ENV", "_REQUEST", "_SESSION"};
+    if (name->bytes[0] != '_') return ZL_SUPERGLOBAL_COUNT;
+    zl_superglobal index = 0;
+    while (index < ZL_SUPERGLOBAL_COUNT && !zl_string_is(name, names[index])) index++;
+    return index;
+}
+
+static zl_string *intern_formatted(zl_compiler *compiler, const char *format, va_list arguments) {
+    zl_string *text = zl_string_vformat(compiler->cx, format, arguments);
+    zl_string *interned = zl_compile_intern(compiler, text);
+    zl_string_release(compiler->cx, text);
+    return interned;
+}
+
+static void add_diagnostic(zl_compiler *compiler, zl_level level, uint32_t line, const zl_string *message) {
+    zl_diagnostic diagnostic = {level, line, zl_compile_intern(compiler, message)};
+    *ZL_PUSH(compiler->arena, compiler->diagnostics) = diagnostic;
+}
+
+zl_string *zl_compile_format(zl_compiler *compiler, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    zl_string *text = intern_formatted(compiler, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void zl_compile_warning(zl_compiler *compiler, zl_level level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_diagnostic(compiler, level, compiler->line, intern_formatted(compiler, format, arguments));
+    va_end(arguments);
+}
+
+void zl_compile_error(zl_compiler *compiler, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_diagnostic(compiler, ZL_E_COMPILE_ERROR, compiler->line, intern_formatted(compiler, format, arguments));
+    va_end(arguments);
+    longjmp(compiler->on_error, 1);
+}
+
+static int64_t find_halt_offset(const zl_node *statements) {
+    const zl_node *last = statements->count ? statements->child[statements->count - 1] : NULL;
+    return last && last->kind == ZL_NODE_HALT_COMPILER ? last->child[0]->value.integer : -1;
+}
+
+static void compile_script(zl_compiler *compiler, uint32_t last_line, bool is_eval) {
+    if (setjmp(compiler->on_error)) return;
+    zl_function *function = zl_new_function(compiler, NULL, ZL_FUNCTION_SCRIPT);
+    function->origin.line = 1;
+    function->origin.end_line = last_line;
+    compiler->unit->halt_offset = find_halt_offset(compiler->tree);
+    zl_emitter emitter;
+    zl_begin_function(compiler, &emitter, function);
+    zl_compile_top_statement(compiler, compiler->tree);
+    compiler->line = last_line;
+    zl_operand result = zl_constant_operand(compiler, is_eval ? zl_null() : zl_int(1));
+    zl_emit(compiler, ZL_OP_RETURN, result, ZL_NO_OPERAND, ZL_NO_OPERAND, 0)->d = ZL_TYPE_MIXED;
+    if (compiler->strict_types) function->flags |= ZL_FUNCTION_STRICT_TYPES;
+    zl_end_function(compiler);
+    compiler->unit->main = function;
+}
+
+// A fatal error can jump over the compiler, whose arena is on malloc's heap.
+typedef struct workspace {
+    zl_arena arena;
+    zl_cleanup cleanup;
+    zl_compiler compiler;
+} workspace;
+
+static void free_arena(void *arena) {
+    zl_arena_free(arena);
+}
+
+static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string *file, const char *extension,
+                              zl_parse_options options) {
+    size_t size_before = zl_generation_size(cx);
+    workspace *space = zl_alloc_zeroed(cx, sizeof *space);
+    zl_cleanup_register(cx, &space->cleanup, free_arena, &space->arena);
+    zl_unit *unit = zl_generation_alloc(cx, sizeof *unit);
+    unit->file = file;
+    zl_compiler *compiler = &space->compiler;
+    *compiler = (zl_compiler){.cx = cx, .arena = &space->arena, .file = file, .extension = extension, .unit = unit};
+
+    zl_parse_result parsed = zl_parse(&space->arena, source, options);
+    for (uint32_t i = 0; i < parsed.warnings.count; i++) {
+        zl_diagnostic warning = parsed.warnings.items[i];
+        add_diagnostic(compiler, warning.level, warning.line, warning.message);
+    }
+    if (parsed.tree) {
+        compiler->tree = parsed.tree;
+        compile_script(compiler, parsed.last_line, options.starts_in_php);
+    } else {
+        add_diagnostic(compiler, parsed.error.level, parsed.error.line, parsed.error.message);
+        unit->error_is_thrown = true;
+    }
+    unit->diagnostic_count = compiler->diagnostics.count;
+    unit->diagnostics = zl_generation_copy(cx, compiler->diagnostics.items, unit->diagnostic_count * sizeof(zl_diagnostic));
+    unit->declaration_count = compiler->declarations.count;
+    unit->declarations =
+        zl_generation_copy(cx, compiler->declarations.items, unit->declaration_count * sizeof(zl_early_declaration));
+    unit->size = zl_generation_size(cx) - size_before;
+    zl_cleanup_run(&space->cleanup);
+    zl_free(cx, space);
+    return unit;
+}
+
+const zl_unit *zl_compile(zl_context *cx, const zl_string *source, const zl_string *file, zl_parse_options options) {
+    return compile(cx, source, zl_intern(cx, file->bytes, file->length), NULL, options);
+}
+
+const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char *extension) {
+    zl_string *text = zl_string_from_c(cx, source);
+    const zl_unit *unit = compile(cx, text, NULL, extension, (zl_parse_options){.starts_in_php = true});
+    zl_string_release(cx, text);
+    if (!unit->main) {
+        const char *message = unit->diagnostics[unit->diagnostic_count - 1].message->bytes;
+        zl_fatal(cx, "Bad built-in declaration: %s, in %.200s", message, source);
+    }
+    return unit;
+}
+
+static zl_instruction *copy_code(zl_context *cx, const zl_function *function) {
+    const zl_body *body = function->body;
+    zl_instruction *code = zl_generation_alloc(cx, body->code_size);
+    for (uint32_t i = 0; i < body->instruction_count; i++) {
+        // Other threads may be writing the original's caches, so those are not even read.
+        bool caches = zl_opcode_traits[function->code[i].opcode] & ZL_CACHES;
+        memcpy(&code[i], &function->code[i], offsetof(zl_instruction, cache));
+        if (!caches) code[i].pointer = function->code[i].pointer;
+    }
+    size_t constants_size = body->code_size - body->instruction_count * sizeof *code;
+    memcpy(code + body->instruction_count, function->code + body->instruction_count, constants_size);
+    return code;
+}
+
+zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope) {
+    zl_function *copy = zl_generation_alloc(cx, sizeof *copy);
+    memcpy(copy, function, offsetof(zl_function, variants));
+    copy->scope = scope;
+    zl_body *body = (zl_body *)function->body;
+    if (!body) return copy;
+    // Only methods and hooks never run without a scope.
+    bool original_runs = function->flags & (ZL_FUNCTION_CLOSURE | ZL_FUNCTION_THUNK | ZL_FUNCTION_SCRIPT);
+    if (original_runs || !(function->flags & ZL_VISIBILITY) || atomic_exchange(&body->claimed, true)) {
+        copy->code = copy_code(cx, function);
+    }
+    if (body->static_count) copy->statics_slot = zl_new_slot(cx);
+    return copy;
+}
