@@ -254,6 +254,14 @@ static void finish_switch_tables(zl_compiler *compiler) {
 
 #define KEEP(cx, vector) zl_generation_copy(cx, (vector).items, (vector).count * sizeof *(vector).items)
 
+static bool runs_anything(const zl_emitter *emitter) {
+    for (uint32_t i = 0; i < emitter->code.count; i++) {
+        zl_opcode opcode = emitter->code.items[i].opcode;
+        if (opcode != ZL_OP_DECLARE_CLASS && opcode != ZL_OP_DECLARE_FUNCTION && opcode != ZL_OP_RETURN) return true;
+    }
+    return emitter->locals.count > 0;
+}
+
 static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
     for (uint32_t i = 0; i < emitter->live_ranges.count; i++) {
         zl_live_range *range = &emitter->live_ranges.items[i];
@@ -273,6 +281,7 @@ static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
         .live_range_count = emitter->live_ranges.count,
         .try_count = emitter->try_regions.count,
         .static_count = emitter->statics.count,
+        .runs_anything = runs_anything(emitter),
         .lines = lines,
         .local_names = KEEP(cx, emitter->locals),
         .live_ranges = KEEP(cx, emitter->live_ranges),

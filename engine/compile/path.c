@@ -130,7 +130,7 @@ static void add_dimension(zl_compiler *compiler, zl_path *path, zl_node *node, z
     if (!node->child[1] && !writes(access)) zl_compile_error(compiler, "Cannot use [] for reading");
     if (!node->child[1] && access == ZL_ACCESS_UNSET) zl_compile_error(compiler, "Cannot use [] for unsetting");
     zl_operand key = node->child[1] ? zl_compile_expression(compiler, node->child[1]) : ZL_NO_OPERAND;
-    add_step(compiler, path, (zl_path_step){ZL_NODE_DIMENSION, 0, compiler->line, .key = key});
+    add_step(compiler, path, (zl_path_step){ZL_NODE_DIMENSION, compiler->emitter->in_constant ? ZL_FETCH_IN_CONSTANT : 0, compiler->line, .key = key});
 }
 
 static void note_backing_store(zl_compiler *compiler, const zl_node *name) {

@@ -40,15 +40,20 @@ ZL_INLINE zl_object *zl_object_blank(zl_context *cx, const zl_class *class, size
     return object;
 }
 
+// For a few values that were just written: memcpy() would cost a call, and its wide loads would wait for the stores.
+ZL_INLINE void zl_copy_values(zl_value *target, const zl_value *source, size_t count) {
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t i = 0; i < count; i++) {
+        int64_t payload = source[i].integer;
+        __asm__("" : "+r"(payload)); // Hides the pattern from the optimiser.
+        target[i] = (zl_value){.integer = payload, .tag = source[i].tag};
+    }
+}
+
 // For a class with standard handlers and static defaults.
 ZL_INLINE zl_object *zl_object_plain(zl_context *cx, const zl_class *class) {
     uint32_t count = class->slot_count;
     zl_object *object = zl_object_blank(cx, class, 0, count);
-    const zl_value *defaults = class->defaults;
-#pragma clang loop unroll(disable) vectorize(disable)
-    for (uint32_t i = 0; i < count; i++) {
-        object->slots[i] = defaults[i];
-        __asm__(""); // Keeps this short loop from becoming a call to memcpy.
-    }
+    zl_copy_values(object->slots, class->defaults, count);
     return object;
 }

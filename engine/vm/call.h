@@ -15,6 +15,8 @@ typedef struct zl_callable {
 // In the current scope. On failure `error`, if given, gets the reason ("function \"f\" not found or ...").
 // End a successful one with zl_callable_finish().
 bool zl_resolve_callable(zl_context *cx, zl_value value, zl_callable *callable, zl_string **error);
+// For a callback that was stored as a value: throws PHP's "Invalid callback" Error when it no longer resolves.
+bool zl_resolve_callback(zl_context *cx, zl_value value, zl_callable *callable);
 bool zl_is_callable(zl_context *cx, zl_value value);
 
 static inline void zl_callable_finish(zl_context *cx, zl_callable *callable) {

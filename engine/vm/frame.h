@@ -12,8 +12,9 @@ enum {
     ZL_FRAME_MAGIC_NAME = 1 << 6,
     ZL_FRAME_DYNAMIC = 1 << 7, // Called through a value, which compact() and its kin refuse.
     ZL_FRAME_FROM_C = 1 << 8,  // Called back by the engine, so its arguments are checked weakly.
-    ZL_FRAME_CONSTRUCTOR = 1 << 9,
+    ZL_FRAME_LEAVING = 1 << 9, // Its locals are being released; it is no longer part of the call chain.
     ZL_FRAME_GENERATOR = 1 << 10,
+    ZL_FRAME_ARGUMENT_GAPS = 1 << 11, // A named call left some arguments undefined.
     ZL_FRAME_INCLUDE_SHIFT = 12, // A script's frame has its zl_include_kind, plus one, from here up.
 };
 

@@ -28,6 +28,7 @@ void zl_run_destructors(zl_context *cx);
 // Provided by request/.
 
 void zl_output_write(zl_context *cx, const char *bytes, size_t length);
+void zl_set_exit_status(zl_context *cx, int status);
 // Shows, logs and remembers (for error_get_last) an error that no script handler took; for a fatal level also sets the
 // exit status, status 500 and the like. Returns: the VM then marks objects destructed and bails out if it must.
 // `file` is NULL when no script runs.
