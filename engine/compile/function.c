@@ -12,6 +12,10 @@ zl_function *zl_new_function(zl_compiler *compiler, zl_string *name, uint32_t fl
     return function;
 }
 
+uint32_t zl_current_function_flags(const zl_compiler *compiler) {
+    return compiler->emitter->function->flags;
+}
+
 static uint32_t all_parameters(const zl_function *function) {
     return function->parameter_count + !!(function->flags & ZL_FUNCTION_VARIADIC);
 }

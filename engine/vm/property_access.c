@@ -16,7 +16,8 @@ static void remember(zl_context *cx, const zl_frame *frame, const zl_instruction
     const zl_class *class = object->class;
     const zl_class *scope = frame->function->scope;
     const zl_object_handlers *handlers = class->handlers;
-    if (zl_kind_b(ip) != ZL_CONSTANT || ip->flags & ZL_FETCH_IN_CONSTANT || handlers->read_property || handlers->write_property) return;
+    bool is_fixed = zl_kind_b(ip) == ZL_CONSTANT && zl_is(zl_peek(frame, ip, ZL_CONSTANT, ip->b), ZL_STRING);
+    if (!is_fixed || ip->flags & ZL_FETCH_IN_CONSTANT || handlers->read_property || handlers->write_property) return;
     zl_lookup lookup = zl_look_up_property(class, name, scope);
     uint64_t word = lookup.outcome == ZL_DECLARED ? slot_word(lookup.property, scope) : 0;
     if (lookup.outcome == ZL_DYNAMIC && !lookup.property) word = (uint64_t)1 << ZL_PROPERTY_DYNAMIC_BIT;

@@ -450,5 +450,24 @@ ZL_INLINE bool zl_is_generator(const zl_object *object) {
     return object->class->handlers == &zl_generator_handlers;
 }
 
+// Shows the collector what a frame that is not running owns.
+void zl_traverse_frame(zl_visitor *visitor, const zl_frame *frame);
+// The steps of an iteration. The value and the key are borrowed, and the value may be a reference.
+void zl_generator_rewind(zl_context *cx, zl_object *object);
+void zl_generator_next(zl_context *cx, zl_object *object);
+// False once it has finished.
+bool zl_generator_peek(zl_context *cx, zl_object *object, zl_value *value, zl_value *key);
+// Throws unless foreach may start on it.
+bool zl_generator_check_iterable(zl_context *cx, zl_object *object, bool by_reference);
+// For a running generator's frame: the frames of those that delegate to it, innermost first, then NULL.
+const zl_frame *zl_delegating_frame(const zl_frame *frame, uint32_t index);
+
+// The bodies of the control instructions. Each leaves the frame and gives what the handler returns; but undefined
+// with the frame still current means that the instruction has thrown.
+zl_value zl_start_generator(zl_context *cx, zl_frame *frame);
+zl_value zl_yield(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+zl_value zl_yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+
 // fiber.c: while this count is above 0, fibers cannot switch.
 uint32_t *zl_fiber_blocks(zl_context *cx);

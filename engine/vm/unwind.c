@@ -247,12 +247,14 @@ static void call_exception_handler(zl_context *cx, zl_script_handlers *handlers)
     handlers->exception = zl_undefined();
     if (!handlers->exception_stack) handlers->exception_stack = zl_array_new(cx, 4);
     zl_array_push(cx, handlers->exception_stack, zl_retain(handler));
+    zl_array_push(cx, handlers->exception_stack, zl_int(0));
     zl_callable callable;
     if (zl_resolve_callback(cx, handler, &callable)) {
         zl_release(cx, zl_call(cx, &callable, 1, &exception));
         zl_callable_finish(cx, &callable);
     }
     if (!zl_is_defined(handlers->exception) && !cx->exception && handlers->exception_stack->count > 0) {
+        zl_release(cx, zl_array_pop(cx, handlers->exception_stack));
         zl_value restored = zl_array_pop(cx, handlers->exception_stack);
         handlers->exception = zl_is(restored, ZL_NULL) ? zl_undefined() : restored;
     }

@@ -1,0 +1,65 @@
+// The interpreter's shared handlers, and the choice of a handler for each instruction.
+#include "vm/handler.h"
+
+static zl_next (*const runtime_functions[ZL_OPCODE_COUNT])(zl_context *, zl_frame *, const zl_instruction *) = {
+#define ENTRY(opcode, function, traits) zl_run_##function,
+    ZL_RUNTIME_OPCODES(ENTRY)
+#undef ENTRY
+};
+
+static ZL_HANDLER(unwind) {
+    zl_next next = zl_unwind(cx, frame);
+    if (next) ZL_TAIL next->handler(cx, frame, next);
+    zl_leave_frame(cx, frame);
+    return zl_undefined();
+}
+
+const zl_instruction zl_raising = {.handler = unwind};
+
+ZL_HANDLER(zl_raise_here) {
+    frame->ip = ip;
+    ZL_TAIL unwind(cx, frame, ip);
+}
+
+ZL_NOINLINE ZL_HANDLER(zl_run_generic) {
+    frame->ip = ip;
+    zl_next next = runtime_functions[ip->opcode](cx, frame, ip);
+    if (ZL_UNLIKELY(!next)) ZL_TAIL unwind(cx, frame, ip);
+    ZL_TAIL next->handler(cx, frame, next);
+}
+
+ZL_NOINLINE zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value, zl_next next) {
+    if (value.tag == ZL_TAG_STRING) {
+        zl_free(cx, value.string);
+        return next;
+    }
+    frame->ip = ip;
+    zl_destroy(cx, value);
+    return ZL_UNLIKELY(cx->exception) ? &zl_raising : next;
+}
+
+ZL_COLD zl_next zl_interrupt_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_next next) {
+    frame->ip = ip;
+    return zl_finish_jump(cx, next) ? next : &zl_raising;
+}
+
+ZL_NOINLINE zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result, zl_counted *spent, uint64_t spent_tag) {
+    frame->ip = ip;
+    zl_release_inline(cx, (zl_value){.counted = spent, .tag = spent_tag});
+    return zl_finish(cx, frame, ip, result) ? ip + 1 : &zl_raising;
+}
+
+static zl_handler choose_handler(const zl_instruction *ip) {
+    zl_handler handler = zl_choose_operator_handler(ip);
+    if (!handler) handler = zl_choose_call_handler(ip);
+    if (!handler) handler = zl_choose_array_handler(ip);
+    if (!handler) handler = zl_choose_object_handler(ip);
+    return handler ? handler : zl_run_generic;
+}
+
+void zl_prepare_function(zl_function *function) {
+    function->entry = zl_choose_entry(function);
+    for (uint32_t i = 0; function->body && i < function->body->instruction_count; i++) {
+        ((zl_instruction *)function->code)[i].handler = choose_handler(&function->code[i]);
+    }
+}
