@@ -23,7 +23,8 @@ static bool is_referenceable(const zl_node *node) {
     return zl_is_variable(node) && !zl_is_short_circuited(node) && !zl_is_variable_named(node, "GLOBALS");
 }
 
-static zl_draft *emit_for_site(zl_compiler *compiler, zl_opcode opcode, zl_operand a, zl_operand c, const call_site *site) {
+static zl_draft *emit_for_site(zl_compiler *compiler, zl_opcode opcode, zl_operand a, zl_operand c,
+                               const call_site *site) {
     zl_draft *draft = zl_emit(compiler, opcode, a, site->name, c, 0);
     draft->d = site->frame.index;
     draft->e = site->position;
@@ -45,7 +46,8 @@ static bool has_append(const zl_node *node) {
 
 static bool indexes_temporary(const zl_node *node) {
     const zl_node *outer = node;
-    for (; node->kind == ZL_NODE_DIMENSION || node->kind == ZL_NODE_PROPERTY; node = node->child[0]) outer = node;
+    for (; node->kind == ZL_NODE_DIMENSION || node->kind == ZL_NODE_PROPERTY; node = node->child[0])
+        outer = node;
     return outer->kind == ZL_NODE_DIMENSION && !zl_is_variable(node) && !zl_is_call(node) && node->kind != ZL_NODE_NEW;
 }
 
@@ -101,7 +103,8 @@ static zl_operand pass_to_unknown(zl_compiler *compiler, zl_node *node, const ca
     }
     if (zl_is_variable_named(node, "this")) return zl_compile_expression(compiler, node);
     if (is_referenceable(node)) return pass_either_way(compiler, node, site);
-    return zl_is_call(node) ? zl_compile_whole_call(compiler, node, ZL_CALL_IS_ARGUMENT) : zl_compile_expression(compiler, node);
+    return zl_is_call(node) ? zl_compile_whole_call(compiler, node, ZL_CALL_IS_ARGUMENT)
+                            : zl_compile_expression(compiler, node);
 }
 
 static uint32_t builtin_parameter_flags(const call_site *site) {
@@ -190,7 +193,8 @@ static zl_operand compile_bound(zl_compiler *compiler, call_site *site, zl_node 
         site->position = i;
         site->name = ZL_NO_OPERAND;
         if (node->kind == ZL_NODE_SPREAD) {
-            emit_for_site(compiler, ZL_OP_SPREAD_ARGUMENTS, zl_compile_expression(compiler, node->child[0]), ZL_NO_OPERAND, site);
+            emit_for_site(compiler, ZL_OP_SPREAD_ARGUMENTS, zl_compile_expression(compiler, node->child[0]),
+                          ZL_NO_OPERAND, site);
             continue;
         }
         if (node->kind == ZL_NODE_NAMED_ARGUMENT) {

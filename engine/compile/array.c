@@ -47,8 +47,8 @@ static void add_element(zl_compiler *compiler, zl_operand array, zl_node *elemen
     zl_operand key = element->child[1] ? zl_compile_expression(compiler, element->child[1]) : ZL_NO_OPERAND;
     bool by_reference = element->flags & ZL_NODE_BY_REFERENCE;
     if (by_reference) zl_check_writable(compiler, source);
-    zl_operand value =
-        by_reference ? zl_compile_reference(compiler, source, ZL_USE_VARIABLE) : zl_compile_expression(compiler, source);
+    zl_operand value = by_reference ? zl_compile_reference(compiler, source, ZL_USE_VARIABLE)
+                                    : zl_compile_expression(compiler, source);
     zl_emit(compiler, ZL_OP_ADD_ELEMENT, array, key, value, 0);
 }
 
@@ -60,7 +60,8 @@ zl_operand zl_compile_array(zl_compiler *compiler, zl_node *node) {
     } else {
         array = zl_emit_value(compiler, ZL_OP_NEW_ARRAY, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
         zl_last_draft(compiler)->e = node->count;
-        for (uint32_t i = 0; i < node->count; i++) add_element(compiler, zl_borrow(array), node->child[i]);
+        for (uint32_t i = 0; i < node->count; i++)
+            add_element(compiler, zl_borrow(array), node->child[i]);
     }
     zl_array_release(compiler->cx, model);
     return array;

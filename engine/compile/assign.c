@@ -36,7 +36,8 @@ static zl_operand emit_update(zl_compiler *compiler, const zl_path *path, zl_ope
     zl_opcode opcode = update_opcode(last, flags);
     if (opcode == ZL_OP_UPDATE) {
         uint32_t purpose = is_step(flags) ? ZL_FOR_STEP : ZL_FOR_REFERENCE;
-        zl_emit(compiler, opcode, zl_walk_path(compiler, path, access_for(flags) | purpose), ZL_NO_OPERAND, value, flags);
+        zl_emit(compiler, opcode, zl_walk_path(compiler, path, access_for(flags) | purpose), ZL_NO_OPERAND, value,
+                flags);
     } else {
         zl_emit(compiler, opcode, zl_walk_to_last(compiler, path, access_for(flags)), last->key, value, flags);
     }
@@ -73,7 +74,8 @@ static void check_pattern_element(zl_compiler *compiler, const zl_node *pattern,
         return;
     }
     const zl_node *root = target;
-    while (root->kind == ZL_NODE_DIMENSION || root->kind == ZL_NODE_PROPERTY) root = root->child[0];
+    while (root->kind == ZL_NODE_DIMENSION || root->kind == ZL_NODE_PROPERTY)
+        root = root->child[0];
     if ((!zl_is_variable(root) && !zl_is_call(root)) || zl_is_short_circuited(target)) {
         zl_compile_error(compiler, "Assignments can only happen to writable values");
     }
@@ -91,8 +93,8 @@ static void destructure(zl_compiler *compiler, zl_node *pattern, zl_operand sour
         if (!element) continue;
         any = true;
         check_pattern_element(compiler, pattern, element);
-        zl_operand key =
-            element->child[1] ? zl_compile_expression(compiler, element->child[1]) : zl_constant_operand(compiler, zl_int(i));
+        zl_operand key = element->child[1] ? zl_compile_expression(compiler, element->child[1])
+                                           : zl_constant_operand(compiler, zl_int(i));
         if (!(element->flags & ZL_NODE_BY_REFERENCE) && !zl_pattern_has_references(element->child[0])) {
             zl_operand value = zl_emit_value(compiler, ZL_OP_FETCH_DIMENSION, zl_borrow(source), key, ZL_FETCH_LIST);
             zl_assign_to(compiler, element->child[0], value, ZL_UPDATE_ASSIGN);
@@ -127,7 +129,8 @@ static bool is_plain_list(const zl_node *array) {
 
 // `[$a, $b] = [$b, $a]` needs no array. The values stay held to the end, as the array would hold them.
 static bool compile_parallel_assignment(zl_compiler *compiler, zl_node *pattern, zl_node *values) {
-    if (values->kind != ZL_NODE_ARRAY || values->flags == ZL_ARRAY_LIST || values->count != pattern->count) return false;
+    if (values->kind != ZL_NODE_ARRAY || values->flags == ZL_ARRAY_LIST || values->count != pattern->count)
+        return false;
     if (!is_plain_list(pattern) || !is_plain_list(values)) return false;
     uint32_t first = zl_next_temporary(compiler);
     for (uint32_t i = 0; i < values->count; i++) {
@@ -201,7 +204,8 @@ static zl_operand compile_coalescing(zl_compiler *compiler, zl_node *node) {
     zl_path path = zl_compile_path(compiler, node->child[0], ZL_ACCESS_WRITE);
     check_no_append(compiler, &path);
     zl_path borrowed = {.base = path.base};
-    for (uint32_t i = 0; i < path.steps.count; i++) *ZL_PUSH(compiler->arena, borrowed.steps) = path.steps.items[i];
+    for (uint32_t i = 0; i < path.steps.count; i++)
+        *ZL_PUSH(compiler->arena, borrowed.steps) = path.steps.items[i];
     zl_each_path_operand(compiler, &borrowed, borrow_operand);
 
     zl_label present = zl_new_label(compiler);

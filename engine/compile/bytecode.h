@@ -158,7 +158,7 @@ typedef struct zl_body {
     uint32_t live_range_count;
     uint32_t try_count;
     uint32_t static_count;
-    bool runs_anything; // More than declarations and the return of a constant.
+    bool runs_anything;   // More than declarations and the return of a constant.
     _Atomic bool claimed; // The first scoped copy runs the original's code; later ones copy it.
     const uint32_t *lines;
     zl_string *const *local_names;

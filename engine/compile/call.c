@@ -36,13 +36,14 @@ static const struct intrinsic *find_intrinsic(const zl_symbol *symbol, const zl_
 }
 
 // `shadow` is the namespaced function that takes the built-in's place once it is defined, or NULL.
-static zl_operand compile_intrinsic(zl_compiler *compiler, const struct intrinsic *intrinsic, const zl_function *builtin,
-                                    const zl_symbol *shadow, zl_node *arguments) {
+static zl_operand compile_intrinsic(zl_compiler *compiler, const struct intrinsic *intrinsic,
+                                    const zl_function *builtin, const zl_symbol *shadow, zl_node *arguments) {
     uint32_t line = compiler->line;
     zl_operand first = zl_compile_expression(compiler, arguments->child[0]);
     zl_operand second = ZL_NO_OPERAND;
     if (arguments->count > 1) {
-        if (!zl_is_variable(arguments->child[1])) first = first.kind == ZL_LOCAL ? zl_to_temporary(compiler, first) : first;
+        if (!zl_is_variable(arguments->child[1]))
+            first = first.kind == ZL_LOCAL ? zl_to_temporary(compiler, first) : first;
         second = zl_compile_expression(compiler, arguments->child[1]);
     }
     compiler->line = line;
@@ -77,9 +78,11 @@ static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_no
             return compile_intrinsic(compiler, intrinsic, builtin, shadow, arguments);
         }
         if (builtin && arguments->count == 1 && zl_string_is(global->key, "clone")) {
-            return zl_emit_value(compiler, ZL_OP_CLONE, zl_compile_expression(compiler, arguments->child[0]), ZL_NO_OPERAND, 0);
+            return zl_emit_value(compiler, ZL_OP_CLONE, zl_compile_expression(compiler, arguments->child[0]),
+                                 ZL_NO_OPERAND, 0);
         }
-        if (builtin && !(builtin->flags & (ZL_DEPRECATED | ZL_FUNCTION_NO_DISCARD)) && suits_references(builtin, arguments)) {
+        if (builtin && !(builtin->flags & (ZL_DEPRECATED | ZL_FUNCTION_NO_DISCARD)) &&
+            suits_references(builtin, arguments)) {
             zl_operand frame = zl_reserve_temporaries(compiler, ZL_FRAME_HEADER_REGISTERS, ZL_LIVE_RESERVED);
             return zl_compile_arguments(compiler, frame, arguments, builtin, flags);
         }
@@ -104,7 +107,8 @@ static void add_assert_description(zl_compiler *compiler, zl_node *arguments) {
     zl_buffer_free(compiler->cx, &buffer);
     zl_node *description = zl_node_literal(compiler->arena, compiler->line, text);
     if (arguments->child[0]->kind == ZL_NODE_NAMED_ARGUMENT) {
-        zl_node *parts[] = {zl_node_literal(compiler->arena, compiler->line, zl_string_value(ZL_STR("description"))), description};
+        zl_node *parts[] = {zl_node_literal(compiler->arena, compiler->line, zl_string_value(ZL_STR("description"))),
+                            description};
         description = zl_node_new(compiler->arena, ZL_NODE_NAMED_ARGUMENT, compiler->line, 2, parts);
     }
     zl_node_append(compiler->arena, arguments, description);
@@ -127,7 +131,8 @@ static zl_operand compile_function_call(zl_compiler *compiler, zl_node *node, ui
     zl_node *callee = node->child[0];
     zl_node *arguments = node->child[1];
     if (callee->kind == ZL_NODE_NAME) {
-        if (arguments->kind == ZL_NODE_LIST && is_assert(compiler, callee)) return compile_assert(compiler, callee, arguments);
+        if (arguments->kind == ZL_NODE_LIST && is_assert(compiler, callee))
+            return compile_assert(compiler, callee, arguments);
         return compile_named_call(compiler, callee, arguments, flags);
     }
     if (compiler->emitter->in_constant && callee->kind == ZL_NODE_LITERAL && !zl_node_is_string(callee)) {
@@ -135,7 +140,8 @@ static zl_operand compile_function_call(zl_compiler *compiler, zl_node *node, ui
     }
     // A literal name is no dynamic call, so compact() and its kin accept it.
     bool literal = zl_node_is_string(callee);
-    zl_emit(compiler, ZL_OP_PREPARE_DYNAMIC, zl_compile_expression(compiler, callee), ZL_NO_OPERAND, ZL_NO_OPERAND, literal);
+    zl_emit(compiler, ZL_OP_PREPARE_DYNAMIC, zl_compile_expression(compiler, callee), ZL_NO_OPERAND, ZL_NO_OPERAND,
+            literal);
     compiler->line = node->line;
     return zl_compile_arguments(compiler, open_frame(compiler), arguments, NULL, flags);
 }
@@ -162,7 +168,8 @@ static bool is_parent_hook_call(const zl_node *node) {
         return false;
     }
     if (property->child[1]->kind != ZL_NODE_LITERAL || !zl_node_is_string(node->child[1])) return false;
-    return zl_string_is_folded(node->child[1]->value.string, "get") || zl_string_is_folded(node->child[1]->value.string, "set");
+    return zl_string_is_folded(node->child[1]->value.string, "get") ||
+           zl_string_is_folded(node->child[1]->value.string, "set");
 }
 
 static zl_operand compile_parent_hook_call(zl_compiler *compiler, zl_node *node, uint32_t flags) {
@@ -171,15 +178,16 @@ static zl_operand compile_parent_hook_call(zl_compiler *compiler, zl_node *node,
         zl_compile_error(compiler, "Cannot create Closure for parent property hook call");
     }
     const zl_node *name = node->child[0]->child[1];
-    zl_string *property = zl_node_is_string(name) ? name->value.string : zl_compile_format(compiler, "%" PRId64, name->value.integer);
+    zl_string *property =
+        zl_node_is_string(name) ? name->value.string : zl_compile_format(compiler, "%" PRId64, name->value.integer);
     const char *hook = node->child[1]->value.string->bytes;
     const zl_function *function = compiler->emitter->function;
     if (!compiler->class->property || function->flags & ZL_FUNCTION_CLOSURE) {
         zl_compile_error(compiler, "Must not use parent::$%s::%s() outside a property hook", property->bytes, hook);
     }
     if (!zl_string_equals(property, compiler->class->property)) {
-        zl_compile_error(compiler, "Must not use parent::$%s::%s() in a different property ($%s)", property->bytes, hook,
-                         compiler->class->property->bytes);
+        zl_compile_error(compiler, "Must not use parent::$%s::%s() in a different property ($%s)", property->bytes,
+                         hook, compiler->class->property->bytes);
     }
     const char *own_hook = function->name->bytes + function->name->length - strlen("get");
     if (zl_lower(hook[0]) != zl_lower(own_hook[0])) {
@@ -187,8 +195,8 @@ static zl_operand compile_parent_hook_call(zl_compiler *compiler, zl_node *node,
                          hook, own_hook);
     }
     zl_hook_kind kind = zl_lower(hook[0]) == 'g' ? ZL_HOOK_GET : ZL_HOOK_SET;
-    zl_emit(compiler, ZL_OP_PREPARE_PARENT_HOOK, zl_constant_operand(compiler, zl_string_value(property)), ZL_NO_OPERAND,
-            ZL_NO_OPERAND, kind);
+    zl_emit(compiler, ZL_OP_PREPARE_PARENT_HOOK, zl_constant_operand(compiler, zl_string_value(property)),
+            ZL_NO_OPERAND, ZL_NO_OPERAND, kind);
     return zl_compile_arguments(compiler, open_frame(compiler), node->child[2], NULL, flags);
 }
 
@@ -213,7 +221,8 @@ static zl_operand compile_pipe(zl_compiler *compiler, zl_node *node, uint32_t fl
     bool direct = zl_is_call(callee) && callee->kind != ZL_NODE_PIPE && !zl_is_short_circuited(callee) &&
                   callee->child[callee->count - 1]->kind == ZL_NODE_CALLABLE_MARKER;
     if (direct && callee->child[0]->kind == ZL_NODE_NAME && is_assert(compiler, callee->child[0])) direct = false;
-    zl_node *call = direct ? callee : zl_node_new(compiler->arena, ZL_NODE_CALL, callee->line, 2, (zl_node *[]){callee, NULL});
+    zl_node *call =
+        direct ? callee : zl_node_new(compiler->arena, ZL_NODE_CALL, callee->line, 2, (zl_node *[]){callee, NULL});
     call->child[call->count - 1] = arguments;
     return zl_compile_whole_call(compiler, call, flags & ~ZL_CALL_IS_ARGUMENT);
 }
@@ -229,7 +238,8 @@ zl_operand zl_compile_call(zl_compiler *compiler, zl_node *node, uint32_t flags)
 
 zl_operand zl_compile_new(zl_compiler *compiler, zl_node *node) {
     zl_node *arguments = node->child[1];
-    if (arguments->kind == ZL_NODE_CALLABLE_MARKER) zl_compile_error(compiler, "Cannot create Closure for new expression");
+    if (arguments->kind == ZL_NODE_CALLABLE_MARKER)
+        zl_compile_error(compiler, "Cannot create Closure for new expression");
     zl_operand class = zl_compile_class_operand(compiler, node->child[0]);
     compiler->line = node->line;
     zl_emit(compiler, ZL_OP_NEW, class, ZL_NO_OPERAND, ZL_NO_OPERAND, arguments->count == 0);

@@ -5,7 +5,8 @@ zl_superglobal zl_superglobal_named(const zl_string *name) {
     static const char names[][12] = {"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_ENV", "_REQUEST", "_SESSION"};
     if (name->bytes[0] != '_') return ZL_SUPERGLOBAL_COUNT;
     zl_superglobal index = 0;
-    while (index < ZL_SUPERGLOBAL_COUNT && !zl_string_is(name, names[index])) index++;
+    while (index < ZL_SUPERGLOBAL_COUNT && !zl_string_is(name, names[index]))
+        index++;
     return index;
 }
 
@@ -100,7 +101,8 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
         unit->error_is_thrown = true;
     }
     unit->diagnostic_count = compiler->diagnostics.count;
-    unit->diagnostics = zl_generation_copy(cx, compiler->diagnostics.items, unit->diagnostic_count * sizeof(zl_diagnostic));
+    unit->diagnostics =
+        zl_generation_copy(cx, compiler->diagnostics.items, unit->diagnostic_count * sizeof(zl_diagnostic));
     unit->declaration_count = compiler->declarations.count;
     unit->declarations =
         zl_generation_copy(cx, compiler->declarations.items, unit->declaration_count * sizeof(zl_early_declaration));

@@ -22,7 +22,8 @@ static void compile_loop_body(zl_compiler *compiler, zl_control loop, zl_node *b
 }
 
 static void compile_effects(zl_compiler *compiler, const zl_node *list, uint32_t left_out) {
-    for (uint32_t i = 0; list && i + left_out < list->count; i++) zl_compile_effect(compiler, list->child[i]);
+    for (uint32_t i = 0; list && i + left_out < list->count; i++)
+        zl_compile_effect(compiler, list->child[i]);
 }
 
 // The test comes last, so that each turn takes one jump.
@@ -110,15 +111,17 @@ static bool is_breakable(const zl_control *control) {
 }
 
 static const zl_control *enclosing_breakable(const zl_control *control) {
-    while (control && !is_breakable(control)) control = control->outer;
+    while (control && !is_breakable(control))
+        control = control->outer;
     return control;
 }
 
 static void warn_of_continue_on_switch(zl_compiler *compiler, const zl_control *target, int64_t depth) {
     const char *number = depth == 1 ? "" : zl_compile_format(compiler, " %" PRId64, depth)->bytes;
-    const zl_string *hint = enclosing_breakable(target->outer)
-                                ? zl_compile_format(compiler, ". Did you mean to use \"continue %" PRId64 "\"?", depth + 1)
-                                : zl_empty_string();
+    const zl_string *hint =
+        enclosing_breakable(target->outer)
+            ? zl_compile_format(compiler, ". Did you mean to use \"continue %" PRId64 "\"?", depth + 1)
+            : zl_empty_string();
     zl_compile_warning(compiler, ZL_E_WARNING, "\"continue%s\" targeting switch is equivalent to \"break%s\"%s", number,
                        number, hint->bytes);
 }
@@ -143,14 +146,16 @@ void zl_compile_break(zl_compiler *compiler, zl_node *node) {
         warn_of_continue_on_switch(compiler, target, depth);
     }
     for (const zl_control *control = compiler->emitter->control; control != target; control = control->outer) {
-        if (control->kind == ZL_CONTROL_FINALLY) zl_compile_error(compiler, "jump out of a finally block is disallowed");
+        if (control->kind == ZL_CONTROL_FINALLY)
+            zl_compile_error(compiler, "jump out of a finally block is disallowed");
         leave_control(compiler, control, ZL_NO_OPERAND);
     }
     zl_emit_jump(compiler, node->kind == ZL_NODE_BREAK ? target->break_label : target->continue_label);
 }
 
 static bool has_finally(const zl_control *control) {
-    while (control && control->kind != ZL_CONTROL_TRY) control = control->outer;
+    while (control && control->kind != ZL_CONTROL_TRY)
+        control = control->outer;
     return control;
 }
 
@@ -179,7 +184,8 @@ static void emit_return(zl_compiler *compiler, zl_operand value) {
     const zl_control *innermost = compiler->emitter->control;
     bool checks = needs_return_check(function);
     bool holds_anything = false;
-    for (const zl_control *control = innermost; control; control = control->outer) holds_anything |= control->held.kind != ZL_NONE;
+    for (const zl_control *control = innermost; control; control = control->outer)
+        holds_anything |= control->held.kind != ZL_NONE;
     // A failed check must be seen while the enclosing constructs are still whole.
     if (checks && (has_finally(innermost) || function->flags & ZL_FUNCTION_RETURNS_REFERENCE)) {
         value = zl_emit_value(compiler, ZL_OP_CHECK_RETURN, value, ZL_NO_OPERAND, 0);
@@ -205,7 +211,8 @@ static zl_operand null_result(zl_compiler *compiler) {
     const zl_function *function = compiler->emitter->function;
     zl_operand null = zl_constant_operand(compiler, zl_null());
     if (!returns_reference(function) || function->return_type.mask & ZL_TYPE_VOID) return null;
-    return zl_emit_value(compiler, ZL_OP_MAKE_REFERENCE, zl_to_temporary(compiler, null), ZL_NO_OPERAND, ZL_USE_RETURNED);
+    return zl_emit_value(compiler, ZL_OP_MAKE_REFERENCE, zl_to_temporary(compiler, null), ZL_NO_OPERAND,
+                         ZL_USE_RETURNED);
 }
 
 void zl_compile_return(zl_compiler *compiler, zl_node *value) {
@@ -222,7 +229,8 @@ void zl_compile_return(zl_compiler *compiler, zl_node *value) {
 
 void zl_compile_final_return(zl_compiler *compiler) {
     if (needs_return_check(compiler->emitter->function)) {
-        zl_emit(compiler, ZL_OP_RETURN, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND, true); // Fails: nothing is returned.
+        zl_emit(compiler, ZL_OP_RETURN, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND,
+                true); // Fails: nothing is returned.
     } else {
         emit_return(compiler, null_result(compiler));
     }
@@ -320,7 +328,8 @@ void zl_compile_goto(zl_compiler *compiler, zl_node *node) {
     }
     site.position = zl_position(compiler);
     for (const zl_control *control = emitter->control; control; control = control->outer) {
-        if (control->held.kind == ZL_NONE) zl_emit(compiler, ZL_OP_NOTHING, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
+        if (control->held.kind == ZL_NONE)
+            zl_emit(compiler, ZL_OP_NOTHING, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
         leave_control(compiler, control, ZL_NO_OPERAND);
     }
     zl_emit_jump(compiler, 0);
@@ -328,7 +337,8 @@ void zl_compile_goto(zl_compiler *compiler, zl_node *node) {
 }
 
 static bool encloses(const zl_control *outer, const zl_control *inner) {
-    while (inner && inner != outer) inner = inner->outer;
+    while (inner && inner != outer)
+        inner = inner->outer;
     return inner == outer;
 }
 
@@ -352,5 +362,6 @@ static void resolve_goto(zl_compiler *compiler, const zl_goto_site *site) {
 }
 
 void zl_resolve_gotos(zl_compiler *compiler) {
-    for (uint32_t i = 0; i < compiler->emitter->gotos.count; i++) resolve_goto(compiler, &compiler->emitter->gotos.items[i]);
+    for (uint32_t i = 0; i < compiler->emitter->gotos.count; i++)
+        resolve_goto(compiler, &compiler->emitter->gotos.items[i]);
 }

@@ -22,7 +22,8 @@ static void add_constant(zl_context *cx, zl_buffer *buffer, zl_value value) {
     case ZL_INT: zl_buffer_format(cx, buffer, " %" PRId64, value.integer); break;
     case ZL_FLOAT: zl_buffer_format(cx, buffer, " %g", value.real); break;
     case ZL_STRING:
-        zl_buffer_format(cx, buffer, " \"%.*s\"", (int)zl_min_size(strcspn(value.string->bytes, "\r\n"), 40), value.string->bytes);
+        zl_buffer_format(cx, buffer, " \"%.*s\"", (int)zl_min_size(strcspn(value.string->bytes, "\r\n"), 40),
+                         value.string->bytes);
         break;
     case ZL_ARRAY: zl_buffer_format(cx, buffer, " array(%u)", value.array->count); break;
     case ZL_NULL: zl_buffer_add_text(cx, buffer, " null"); break;
@@ -50,7 +51,8 @@ void zl_dump_function(zl_context *cx, zl_buffer *buffer, const zl_function *func
         add_operand(cx, buffer, function, ip, zl_kind_b(ip), ip->b);
         zl_operand_kind kind = zl_kind_c(ip);
         if (traits & ZL_TESTS && (kind == ZL_JUMP_IF_TRUE || kind == ZL_JUMP_IF_FALSE)) {
-            zl_buffer_format(cx, buffer, " %s @%d", kind == ZL_JUMP_IF_TRUE ? "if" : "unless", i + ip->c / (int32_t)sizeof *ip);
+            zl_buffer_format(cx, buffer, " %s @%d", kind == ZL_JUMP_IF_TRUE ? "if" : "unless",
+                             i + ip->c / (int32_t)sizeof *ip);
         } else {
             if (traits & ZL_TESTS && kind == ZL_STORE_NEGATED) zl_buffer_add_text(cx, buffer, " not");
             add_operand(cx, buffer, function, ip, traits & ZL_TESTS ? ZL_TEMPORARY : kind, ip->c);

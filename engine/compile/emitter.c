@@ -59,13 +59,15 @@ zl_operand zl_local_operand(zl_compiler *compiler, zl_string *name) {
 uint32_t zl_next_temporary(zl_compiler *compiler) {
     zl_emitter *emitter = compiler->emitter;
     uint32_t count = emitter->temporaries.count;
-    while (count > 0 && emitter->temporaries.items[count - 1].kind == ZL_LIVE_NOTHING) count--;
+    while (count > 0 && emitter->temporaries.items[count - 1].kind == ZL_LIVE_NOTHING)
+        count--;
     return emitter->temporaries.count = count;
 }
 
 zl_operand zl_define_temporary(zl_compiler *compiler, uint32_t index, zl_live_kind kind) {
     zl_emitter *emitter = compiler->emitter;
-    while (emitter->temporaries.count <= index) *ZL_PUSH(compiler->arena, emitter->temporaries) = (zl_temporary){0};
+    while (emitter->temporaries.count <= index)
+        *ZL_PUSH(compiler->arena, emitter->temporaries) = (zl_temporary){0};
     emitter->temporaries.items[index] = (zl_temporary){kind, zl_position(compiler)};
     if (index >= emitter->temporary_peak) emitter->temporary_peak = index + 1;
     return zl_temporary_at(index);
@@ -85,7 +87,8 @@ void zl_kill_temporary(zl_compiler *compiler, zl_operand operand) {
 
 zl_operand zl_reserve_temporaries(zl_compiler *compiler, uint32_t count, zl_live_kind kind) {
     uint32_t first = zl_next_temporary(compiler);
-    for (uint32_t i = 0; i < count; i++) zl_define_temporary(compiler, first + i, i == 0 ? kind : ZL_LIVE_RESERVED);
+    for (uint32_t i = 0; i < count; i++)
+        zl_define_temporary(compiler, first + i, i == 0 ? kind : ZL_LIVE_RESERVED);
     return zl_temporary_at(first);
 }
 
@@ -232,7 +235,8 @@ static zl_instruction lay_out(const zl_emitter *emitter, uint32_t position) {
     };
     if (traits & ZL_TESTS) {
         bool jumps = draft->c.kind == ZL_JUMP_IF_TRUE || draft->c.kind == ZL_JUMP_IF_FALSE;
-        instruction.c = jumps ? jump_offset(emitter, position, draft->c.index) : temporary_offset(emitter, draft->c.index);
+        instruction.c =
+            jumps ? jump_offset(emitter, position, draft->c.index) : temporary_offset(emitter, draft->c.index);
     }
     if (traits & ZL_JUMPS_D) instruction.d = jump_offset(emitter, position, draft->d);
     if (traits & ZL_REGISTER_D) instruction.d = temporary_offset(emitter, draft->d);
@@ -274,7 +278,8 @@ static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
     uint32_t count = emitter->code.count;
     zl_body *body = zl_generation_alloc(cx, sizeof *body + count * sizeof(uint32_t));
     uint32_t *lines = (uint32_t *)(body + 1);
-    for (uint32_t i = 0; i < count; i++) lines[i] = emitter->code.items[i].line;
+    for (uint32_t i = 0; i < count; i++)
+        lines[i] = emitter->code.items[i].line;
     *body = (zl_body){
         .instruction_count = count,
         .code_size = (uint32_t)(count * sizeof(zl_instruction) + emitter->constants.count * sizeof(zl_value)),
@@ -303,7 +308,8 @@ void zl_end_function(zl_compiler *compiler) {
     finish_switch_tables(compiler);
     function->body = make_body(cx, emitter);
     zl_instruction *code = zl_generation_alloc(cx, function->body->code_size);
-    for (uint32_t i = 0; i < emitter->code.count; i++) code[i] = lay_out(emitter, i);
+    for (uint32_t i = 0; i < emitter->code.count; i++)
+        code[i] = lay_out(emitter, i);
     if (emitter->constants.count) {
         memcpy(code + emitter->code.count, emitter->constants.items, emitter->constants.count * sizeof(zl_value));
     }

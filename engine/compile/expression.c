@@ -5,8 +5,9 @@
 void zl_check_nesting(zl_compiler *compiler) {
     enum { MARGIN = 64 << 10 };
     if ((char *)__builtin_frame_address(0) - MARGIN > compiler->cx->stack.native_limit || !compiler->file) return;
-    zl_compile_error(compiler, "Maximum call stack size of %td bytes (zend.max_allowed_stack_size - "
-                               "zend.reserved_stack_size) reached during compilation. Try splitting expression",
+    zl_compile_error(compiler,
+                     "Maximum call stack size of %td bytes (zend.max_allowed_stack_size - "
+                     "zend.reserved_stack_size) reached during compilation. Try splitting expression",
                      compiler->cx->stack.native_top - compiler->cx->stack.native_limit);
 }
 
@@ -48,7 +49,8 @@ zl_draft *zl_emit_global_name(zl_compiler *compiler, zl_opcode opcode, zl_symbol
     names->name.text = zl_resolve_name(compiler, kind, name, &names->fallback.text);
     names->name.symbol = zl_symbol_for(compiler->cx, kind, names->name.text);
     if (names->fallback.text) names->fallback.symbol = zl_symbol_for(compiler->cx, kind, names->fallback.text);
-    zl_draft *draft = zl_emit(compiler, opcode, zl_pointer_operand(compiler, names, 0), ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
+    zl_draft *draft =
+        zl_emit(compiler, opcode, zl_pointer_operand(compiler, names, 0), ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
     draft->d = names->name.symbol->slot;
     draft->e = names->fallback.symbol ? names->fallback.symbol->slot : 0;
     return draft;
@@ -89,7 +91,8 @@ static zl_operand compile_template_part(zl_compiler *compiler, zl_node *part) {
 static zl_operand compile_template(zl_compiler *compiler, zl_node *node) {
     if (node->count == 0) return zl_constant_operand(compiler, zl_string_value(zl_empty_string()));
     uint32_t to_come = 0;
-    for (uint32_t i = 1; i < node->count; i++) to_come += guess_length(node->child[i]);
+    for (uint32_t i = 1; i < node->count; i++)
+        to_come += guess_length(node->child[i]);
     zl_operand result = compile_template_part(compiler, node->child[0]);
     // The first part is converted before the second is evaluated.
     bool runs_code = node->count > 1 && node->child[1]->kind != ZL_NODE_LITERAL && !zl_is_local(node->child[1]);
@@ -218,7 +221,8 @@ static zl_operand compile_conditional(zl_compiler *compiler, zl_node *node) {
 static zl_operand compile_cast(zl_compiler *compiler, zl_node *node) {
     if (node->flags == ZL_NULL) zl_compile_error(compiler, "The (unset) cast is no longer supported");
     if (node->flags == ZL_TRUE) return truth_of(compiler, node->child[0]);
-    return zl_emit_value(compiler, ZL_OP_CAST, zl_compile_expression(compiler, node->child[0]), ZL_NO_OPERAND, node->flags);
+    return zl_emit_value(compiler, ZL_OP_CAST, zl_compile_expression(compiler, node->child[0]), ZL_NO_OPERAND,
+                         node->flags);
 }
 
 static zl_operand compile_silence(zl_compiler *compiler, zl_node *node) {

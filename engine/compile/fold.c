@@ -23,9 +23,10 @@ static bool has_plain_truth(zl_value value) {
 
 // Takes a computed value over and gives one that outlives the request's heap.
 static zl_value settle(zl_compiler *compiler, zl_value value) {
-    zl_value settled = zl_is(value, ZL_STRING)
-                           ? zl_string_value(zl_arena_string(compiler->arena, value.string->bytes, value.string->length))
-                           : zl_intern_value(compiler->cx, value);
+    zl_value settled =
+        zl_is(value, ZL_STRING)
+            ? zl_string_value(zl_arena_string(compiler->arena, value.string->bytes, value.string->length))
+            : zl_intern_value(compiler->cx, value);
     zl_release(compiler->cx, value);
     return settled;
 }
@@ -117,14 +118,16 @@ static zl_string *directory_of(zl_compiler *compiler) {
     const char *path = compiler->file->bytes;
     const char *slash = strrchr(path, '/');
     if (!slash) return NULL;
-    while (slash > path && slash[-1] == '/') slash--;
+    while (slash > path && slash[-1] == '/')
+        slash--;
     return zl_intern(compiler->cx, path, zl_max_size(1, (size_t)(slash - path)));
 }
 
 // The function that __FUNCTION__ means: constant expressions belong to what surrounds them.
 static const zl_function *named_function(const zl_compiler *compiler) {
     const zl_emitter *emitter = compiler->emitter;
-    while (emitter && emitter->function->flags & ZL_FUNCTION_THUNK) emitter = emitter->outer;
+    while (emitter && emitter->function->flags & ZL_FUNCTION_THUNK)
+        emitter = emitter->outer;
     if (!emitter || !emitter->function->name) return NULL;
     // Between the members of a class, the function around the class does not count.
     return compiler->class && emitter->class != compiler->class ? NULL : emitter->function;

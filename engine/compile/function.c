@@ -56,7 +56,8 @@ static void capture_mentioned(zl_compiler *compiler, const zl_node *node) {
     } else if (node->kind == ZL_NODE_CLOSURE) {
         capture_mentioned(compiler, node->child[ZL_FUNCTION_CAPTURES]);
     } else {
-        for (uint32_t i = 0; i < node->count; i++) capture_mentioned(compiler, node->child[i]);
+        for (uint32_t i = 0; i < node->count; i++)
+            capture_mentioned(compiler, node->child[i]);
     }
 }
 
@@ -77,7 +78,8 @@ static void compile_promotions(zl_compiler *compiler) {
 static void compile_body(zl_compiler *compiler, zl_node *node) {
     zl_function *function = compiler->emitter->function;
     zl_node *body = node->child[ZL_FUNCTION_BODY];
-    for (uint32_t i = 0; i < all_parameters(function); i++) zl_local_operand(compiler, function->parameters[i].name);
+    for (uint32_t i = 0; i < all_parameters(function); i++)
+        zl_local_operand(compiler, function->parameters[i].name);
     compiler->line = node->line;
     if (node->kind == ZL_NODE_ARROW_FUNCTION) capture_mentioned(compiler, body);
     if (node->child[ZL_FUNCTION_CAPTURES]) compile_captures(compiler, node->child[ZL_FUNCTION_CAPTURES]);
@@ -122,10 +124,12 @@ zl_function *zl_compile_function(zl_compiler *compiler, zl_node *node, zl_string
 
 static zl_string *closure_name(zl_compiler *compiler, uint32_t line) {
     const zl_emitter *emitter = compiler->emitter;
-    while (emitter->function->flags & ZL_FUNCTION_THUNK) emitter = emitter->outer;
+    while (emitter->function->flags & ZL_FUNCTION_THUNK)
+        emitter = emitter->outer;
     const zl_function *outer = emitter->function;
     if (!outer->name) return zl_compile_format(compiler, "{closure:%s:%u}", compiler->file->bytes, line);
-    if (outer->flags & ZL_FUNCTION_CLOSURE) return zl_compile_format(compiler, "{closure:%s:%u}", outer->name->bytes, line);
+    if (outer->flags & ZL_FUNCTION_CLOSURE)
+        return zl_compile_format(compiler, "{closure:%s:%u}", outer->name->bytes, line);
     const char *class = emitter->class ? emitter->class->declaration->name.text->bytes : "";
     return zl_compile_format(compiler, "{closure:%s%s%s():%u}", class, *class ? "::" : "", outer->name->bytes, line);
 }
@@ -147,7 +151,8 @@ zl_operand zl_compile_yield(zl_compiler *compiler, zl_node *node) {
     }
     bool delegates = node->kind == ZL_NODE_YIELD_FROM;
     bool by_reference = function->flags & ZL_FUNCTION_RETURNS_REFERENCE;
-    if (delegates && by_reference) zl_compile_error(compiler, "Cannot use \"yield from\" inside a by-reference generator");
+    if (delegates && by_reference)
+        zl_compile_error(compiler, "Cannot use \"yield from\" inside a by-reference generator");
     zl_operand key = !delegates && node->child[1] ? zl_compile_expression(compiler, node->child[1]) : ZL_NO_OPERAND;
     zl_operand value = zl_constant_operand(compiler, zl_null());
     if (node->child[0]) {

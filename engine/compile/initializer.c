@@ -45,9 +45,11 @@ static const char *objection(const zl_node *node, bool allow_new) {
         if (is_fixed_name(node->child[0])) return NULL;
         return "Dynamic class names are not allowed in compile-time class constant references";
     case ZL_NODE_CLASS_NAME:
-        if (is_static_name(node->child[0])) return "static::class cannot be used for compile-time class name resolution";
+        if (is_static_name(node->child[0]))
+            return "static::class cannot be used for compile-time class name resolution";
         return is_fixed_name(node->child[0]) ? NULL : "(expression)::class cannot be used in constant expressions";
-    case ZL_NODE_CAST: return node->flags == ZL_OBJECT && !allow_new ? "Object casts are not supported in this context" : NULL;
+    case ZL_NODE_CAST:
+        return node->flags == ZL_OBJECT && !allow_new ? "Object casts are not supported in this context" : NULL;
     case ZL_NODE_DIMENSION: return node->child[1] ? NULL : "Cannot use [] for reading";
     case ZL_NODE_NEW: return new_objection(node, allow_new);
     case ZL_NODE_CALL:
@@ -107,7 +109,8 @@ static void resolve_names(zl_compiler *compiler, zl_node *node) {
     } else if (node->kind == ZL_NODE_NAME && zl_class_reference_of(node) == ZL_REFERENCE_NAMED) {
         set_name(node, zl_resolve_class_name(compiler, node), ZL_NAME_FULLY_QUALIFIED);
     } else {
-        for (uint32_t i = 0; i < node->count; i++) resolve_names(compiler, node->child[i]);
+        for (uint32_t i = 0; i < node->count; i++)
+            resolve_names(compiler, node->child[i]);
     }
 }
 

@@ -6,9 +6,9 @@
 #pragma once
 
 enum {
-    ZL_MAKES_C = 1 << 0,    // Stores a result in c, a temporary, if there is one.
+    ZL_MAKES_C = 1 << 0,     // Stores a result in c, a temporary, if there is one.
     ZL_MAKES_LOCAL = 1 << 1, // Its result can be assigned straight to a local.
-    ZL_TESTS = 1 << 2,      // Has a truth value: the kind of c says whether to store it or jump to c.
+    ZL_TESTS = 1 << 2,       // Has a truth value: the kind of c says whether to store it or jump to c.
     ZL_JUMPS_D = 1 << 3,
     ZL_REGISTER_D = 1 << 4,
     ZL_CACHES = 1 << 5, // The word is an inline cache.
@@ -53,26 +53,26 @@ enum {
     X(ASSERTS, asserts, ZL_TESTS)                                                                                      \
     /* Jumps */                                                                                                        \
     X(JUMP, jump, ZL_JUMPS_D)                                                                                          \
-    X(KEEP_IF_SET, keep_if, ZL_MAKES_C | ZL_JUMPS_D)  /* `??`: c = a and jump, unless a is null */                     \
-    X(KEEP_IF_TRUE, keep_if, ZL_MAKES_C | ZL_JUMPS_D) /* `?:` */                                                       \
+    X(KEEP_IF_SET, keep_if, ZL_MAKES_C | ZL_JUMPS_D)       /* `??`: c = a and jump, unless a is null */                \
+    X(KEEP_IF_TRUE, keep_if, ZL_MAKES_C | ZL_JUMPS_D)      /* `?:` */                                                  \
     X(SKIP_IF_NULL, skip_if_null, ZL_MAKES_C | ZL_JUMPS_D) /* `?->`: c = null and jump, if a is null */                \
     X(SWITCH, switch, ZL_JUMPS_D) /* table b maps a to a distance, d is the default; flags: the kind of its keys */    \
     X(NO_MATCH, no_match, 0)                                                                                           \
-    X(THROW, throw, 0) /* flags: a is the message of a new Error */ \
-    X(CATCH, catch, ZL_MAKES_ANY | ZL_JUMPS_D)     /* class a, else jump; flags: it is the last */                     \
-    X(ENTER_FINALLY, enter_finally, ZL_JUMPS_D)    /* b gets the way back, and the register after it gets a */         \
+    X(THROW, throw, 0)                          /* flags: a is the message of a new Error */                           \
+    X(CATCH, catch, ZL_MAKES_ANY | ZL_JUMPS_D)  /* class a, else jump; flags: it is the last */                        \
+    X(ENTER_FINALLY, enter_finally, ZL_JUMPS_D) /* b gets the way back, and the register after it gets a */            \
     X(LEAVE_FINALLY, leave_finally, 0)                                                                                 \
     X(CHECK_RETURN, check_return, ZL_MAKES_C)                                                                          \
-    X(ITERATE, iterate, ZL_MAKES_C | ZL_JUMPS_D)   /* c and the register after it walk a; flags: by reference */       \
-    X(ITERATE_NEXT, iterate_next, ZL_JUMPS_D)      /* if a has more: c = value, b = key, and jump */                   \
+    X(ITERATE, iterate, ZL_MAKES_C | ZL_JUMPS_D) /* c and the register after it walk a; flags: by reference */         \
+    X(ITERATE_NEXT, iterate_next, ZL_JUMPS_D)    /* if a has more: c = value, b = key, and jump */                     \
     X(BEGIN_SILENCE, begin_silence, ZL_MAKES_C)                                                                        \
     X(TICK, tick, 0)                                                                                                   \
     /* Variables. Fetches have zl_fetch_flags; one that writes gives a target. Updates have zl_update_flags. */        \
     X(THIS, this, ZL_MAKES_ANY)                                                                                        \
     X(GLOBALS, globals, ZL_MAKES_ANY)                                                                                  \
     X(FETCH_VARIABLE, fetch_variable, ZL_MAKES_C | ZL_CACHES)                                                          \
-    X(UNSET_VARIABLE, unset_variable, 0) /* local a, or the one named b */                                             \
-    X(UPDATE, update, 0)                 /* target a with c */                                                         \
+    X(UNSET_VARIABLE, unset_variable, 0)          /* local a, or the one named b */                                    \
+    X(UPDATE, update, 0)                          /* target a with c */                                                \
     X(MAKE_REFERENCE, make_reference, ZL_MAKES_C) /* to target a; flags: a zl_reference_use for a call's result */     \
     X(BIND_GLOBAL, bind_global, ZL_CACHES)                                                                             \
     X(BIND_STATIC, bind_static, ZL_JUMPS_D) /* local a to static e, and jump; if it is new, first set it to b */       \
@@ -105,8 +105,8 @@ enum {
     X(PREPARE_FUNCTION, prepare_function, 0) /* as CONSTANT */                                                         \
     X(PREPARE_METHOD, prepare_method, ZL_CACHES)                                                                       \
     X(PREPARE_STATIC, prepare_static, ZL_CACHES)                                                                       \
-    X(PREPARE_PARENT_HOOK, prepare_parent_hook, ZL_CACHES) /* of property a; flags: the zl_hook_kind */ \
-    X(PREPARE_DYNAMIC, prepare_dynamic, 0) /* flags: a is a literal */                                                                            \
+    X(PREPARE_PARENT_HOOK, prepare_parent_hook, ZL_CACHES) /* of property a; flags: the zl_hook_kind */                \
+    X(PREPARE_DYNAMIC, prepare_dynamic, 0)                 /* flags: a is a literal */                                 \
     X(NEW, new, ZL_CACHES) /* the object goes just before the frame; flags: a bare CALL follows, and may be skipped */ \
     /* For the frame at d and argument e, or the one named b. */                                                       \
     X(TAKES_REFERENCE, takes_reference, ZL_TESTS | ZL_REGISTER_D)                                                      \
@@ -115,7 +115,7 @@ enum {
     X(SPREAD_ARGUMENTS, spread_arguments, ZL_REGISTER_D)                                                               \
     X(MAKE_CALLABLE, make_callable, ZL_MAKES_C | ZL_REGISTER_D)                                                        \
     X(INCLUDE, include, ZL_MAKES_C) /* flags: the zl_include_kind */                                                   \
-    /* Declarations: the pointer is a zl_early_declaration, or a zl_constant_declaration. */                              \
+    /* Declarations: the pointer is a zl_early_declaration, or a zl_constant_declaration. */                           \
     X(DECLARE_FUNCTION, declare_function, 0)                                                                           \
     X(DECLARE_CLASS, declare_class, 0)                                                                                 \
     X(DECLARE_CONSTANT, declare_constant, 0)
@@ -127,7 +127,7 @@ enum {
     X(CALL, call, ZL_MAKES_ANY | ZL_REGISTER_D)                                                                        \
     X(CALL_BUILTIN, call_builtin, ZL_MAKES_ANY | ZL_REGISTER_D)                                                        \
     X(CALL_BOUND, call_bound, ZL_MAKES_ANY | ZL_REGISTER_D)                                                            \
-    X(RETURN, return, 0) /* flags: check the return type, unless a is of a kind in the mask d */                                 \
+    X(RETURN, return, 0) /* flags: check the return type, unless a is of a kind in the mask d */                       \
     X(START_GENERATOR, start_generator, 0)                                                                             \
     X(YIELD, yield, ZL_MAKES_C | ZL_REGISTER_D) /* value a, key b; the registers below d are kept */                   \
     X(YIELD_FROM, yield_from, ZL_MAKES_C | ZL_REGISTER_D)                                                              \

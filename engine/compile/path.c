@@ -101,7 +101,8 @@ static zl_operand compile_member_name(zl_compiler *compiler, zl_node *name) {
 
 static void add_named_variable(zl_compiler *compiler, zl_path *path, zl_node *name, uint32_t flags) {
     zl_operand key = compile_member_name(compiler, name);
-    zl_superglobal superglobal = zl_node_is_string(name) ? zl_superglobal_named(name->value.string) : ZL_SUPERGLOBAL_COUNT;
+    zl_superglobal superglobal =
+        zl_node_is_string(name) ? zl_superglobal_named(name->value.string) : ZL_SUPERGLOBAL_COUNT;
     if (superglobal != ZL_SUPERGLOBAL_COUNT) {
         compiler->unit->superglobals |= 1U << superglobal;
         flags = ZL_FETCH_GLOBAL;
@@ -130,13 +131,16 @@ static void add_dimension(zl_compiler *compiler, zl_path *path, zl_node *node, z
     if (!node->child[1] && !writes(access)) zl_compile_error(compiler, "Cannot use [] for reading");
     if (!node->child[1] && access == ZL_ACCESS_UNSET) zl_compile_error(compiler, "Cannot use [] for unsetting");
     zl_operand key = node->child[1] ? zl_compile_expression(compiler, node->child[1]) : ZL_NO_OPERAND;
-    add_step(compiler, path, (zl_path_step){ZL_NODE_DIMENSION, compiler->emitter->in_constant ? ZL_FETCH_IN_CONSTANT : 0, compiler->line, .key = key});
+    add_step(compiler, path,
+             (zl_path_step){ZL_NODE_DIMENSION, compiler->emitter->in_constant ? ZL_FETCH_IN_CONSTANT : 0,
+                            compiler->line, .key = key});
 }
 
 static void note_backing_store(zl_compiler *compiler, const zl_node *name) {
     zl_class_state *class = compiler->class;
     if (!class || !class->property || compiler->emitter->function->flags & ZL_FUNCTION_CLOSURE) return;
-    if (zl_node_is_string(name) && zl_string_equals(name->value.string, class->property)) class->property_is_used = true;
+    if (zl_node_is_string(name) && zl_string_equals(name->value.string, class->property))
+        class->property_is_used = true;
 }
 
 static void add_property(zl_compiler *compiler, zl_path *path, zl_node *node, zl_access access) {
@@ -212,7 +216,9 @@ static zl_operand take_step(zl_compiler *compiler, zl_operand base, const zl_pat
         return zl_emit_value(compiler, target ? ZL_OP_TARGET_DIMENSION : ZL_OP_FETCH_DIMENSION, base, step->key, flags);
     case ZL_NODE_PROPERTY:
         return zl_emit_value(compiler, target ? ZL_OP_TARGET_PROPERTY : ZL_OP_FETCH_PROPERTY, base, step->key, flags);
-    default: return zl_emit_value(compiler, target ? ZL_OP_TARGET_STATIC : ZL_OP_FETCH_STATIC, step->class, step->key, flags);
+    default:
+        return zl_emit_value(compiler, target ? ZL_OP_TARGET_STATIC : ZL_OP_FETCH_STATIC, step->class, step->key,
+                             flags);
     }
 }
 
@@ -240,7 +246,8 @@ zl_operand zl_compile_link(zl_compiler *compiler, zl_node *node, zl_access acces
 }
 
 zl_operand zl_compile_class_link(zl_compiler *compiler, zl_node *class) {
-    return continues_chain(class) ? zl_compile_link(compiler, class, ZL_ACCESS_READ) : zl_compile_class_operand(compiler, class);
+    return continues_chain(class) ? zl_compile_link(compiler, class, ZL_ACCESS_READ)
+                                  : zl_compile_class_operand(compiler, class);
 }
 
 zl_operand zl_compile_read(zl_compiler *compiler, zl_node *node, zl_access access) {
@@ -272,7 +279,8 @@ static zl_operand compile_presence(zl_compiler *compiler, zl_node *node, zl_pres
     zl_operand result;
     if (last && (last->kind == ZL_NODE_DIMENSION || last->kind == ZL_NODE_PROPERTY)) {
         zl_opcode opcode = last->kind == ZL_NODE_DIMENSION ? ZL_OP_HAS_DIMENSION : ZL_OP_HAS_PROPERTY;
-        result = zl_emit_value(compiler, opcode, zl_walk_to_last(compiler, &path, ZL_ACCESS_QUIET), last->key, presence);
+        result =
+            zl_emit_value(compiler, opcode, zl_walk_to_last(compiler, &path, ZL_ACCESS_QUIET), last->key, presence);
     } else {
         zl_opcode opcode = presence == ZL_PRESENCE_SET ? ZL_OP_IS_SET : ZL_OP_TRUTH;
         zl_operand value = zl_walk_path(compiler, &path, ZL_ACCESS_QUIET);

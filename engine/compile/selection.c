@@ -18,7 +18,8 @@ static zl_kind table_kind(zl_compiler *compiler, const selection_cases *cases, b
         if (zl_is_variable(condition) || !zl_fold(compiler, condition)) return ZL_UNDEFINED;
         zl_kind own = zl_kind_of(condition->value);
         if ((own != ZL_INT && own != ZL_STRING) || (i > 0 && own != kind)) return ZL_UNDEFINED;
-        if (own == ZL_STRING && !strict && zl_is_defined(zl_numeric_value(condition->value.string))) return ZL_UNDEFINED;
+        if (own == ZL_STRING && !strict && zl_is_defined(zl_numeric_value(condition->value.string)))
+            return ZL_UNDEFINED;
         kind = own;
     }
     return cases->count >= LEAST_CASES ? kind : ZL_UNDEFINED;
@@ -60,7 +61,8 @@ static void emit_dispatch(zl_compiler *compiler, zl_operand subject, const selec
 // Labels are numbered in sequence, so arm i gets the result plus i.
 static zl_label new_labels(zl_compiler *compiler, uint32_t count) {
     zl_label first = zl_new_label(compiler);
-    for (uint32_t i = 1; i < count; i++) zl_new_label(compiler);
+    for (uint32_t i = 1; i < count; i++)
+        zl_new_label(compiler);
     return first;
 }
 

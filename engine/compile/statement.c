@@ -23,13 +23,15 @@ static void compile_global(zl_compiler *compiler, zl_node *variable) {
         zl_emit(compiler, ZL_OP_BIND_GLOBAL, local, name, ZL_NO_OPERAND, 0);
         return;
     }
-    zl_operand global = zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, zl_borrow(name), ZL_ACCESS_WRITE | ZL_FETCH_GLOBAL);
+    zl_operand global = zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, zl_borrow(name),
+                                      ZL_ACCESS_WRITE | ZL_FETCH_GLOBAL);
     zl_operand reference = zl_emit_value(compiler, ZL_OP_MAKE_REFERENCE, global, ZL_NO_OPERAND, ZL_USE_VARIABLE);
     zl_operand target = zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, name, ZL_ACCESS_WRITE);
     zl_emit(compiler, ZL_OP_UPDATE, target, ZL_NO_OPERAND, reference, ZL_UPDATE_BIND);
 }
 
-static void emit_static_binding(zl_compiler *compiler, zl_operand local, zl_operand value, uint32_t index, zl_label end) {
+static void emit_static_binding(zl_compiler *compiler, zl_operand local, zl_operand value, uint32_t index,
+                                zl_label end) {
     zl_draft *bind = zl_emit(compiler, ZL_OP_BIND_STATIC, local, value, ZL_NO_OPERAND, 0);
     bind->d = end;
     bind->e = index;
@@ -42,7 +44,8 @@ static void compile_static(zl_compiler *compiler, zl_node *node) {
     zl_operand local = zl_local_operand(compiler, name);
     uint32_t first_capture = emitter->function->parameter_count + !!(emitter->function->flags & ZL_FUNCTION_VARIADIC);
     bool taken = local.index - first_capture < emitter->captures.count;
-    for (uint32_t i = 0; i < emitter->statics.count; i++) taken |= emitter->statics.items[i].name == name;
+    for (uint32_t i = 0; i < emitter->statics.count; i++)
+        taken |= emitter->statics.items[i].name == name;
     if (taken) zl_compile_error(compiler, "Duplicate declaration of static variable $%s", name->bytes);
 
     compiler->unit->declares_anything = true;
@@ -103,7 +106,8 @@ static void compile_directive(zl_compiler *compiler, const zl_node *node, const 
 
 static void compile_declare(zl_compiler *compiler, zl_node *node) {
     int64_t outer_ticks = compiler->ticks;
-    for (uint32_t i = 0; i < node->child[0]->count; i++) compile_directive(compiler, node, node->child[0]->child[i]);
+    for (uint32_t i = 0; i < node->child[0]->count; i++)
+        compile_directive(compiler, node, node->child[0]->child[i]);
     if (!node->child[1]) return;
     zl_compile_statement(compiler, node->child[1]);
     compiler->ticks = outer_ticks;
@@ -112,7 +116,8 @@ static void compile_declare(zl_compiler *compiler, zl_node *node) {
 static void compile_namespace(zl_compiler *compiler, zl_node *node) {
     bool braced = node->child[1];
     if (braced ? compiler->namespaces.seen_unbraced : compiler->namespaces.seen_braced) {
-        zl_compile_error(compiler, "Cannot mix bracketed namespace declarations with unbracketed namespace declarations");
+        zl_compile_error(compiler,
+                         "Cannot mix bracketed namespace declarations with unbracketed namespace declarations");
     }
     if (braced && compiler->namespaces.inside) zl_compile_error(compiler, "Namespace declarations cannot be nested");
     bool is_first = !compiler->namespaces.seen_braced && !compiler->namespaces.seen_unbraced;
@@ -137,7 +142,8 @@ static void compile_namespace(zl_compiler *compiler, zl_node *node) {
 
 static void compile_constant(zl_compiler *compiler, zl_node *definition, const zl_node *attributes) {
     const zl_string *plain = definition->child[0]->value.string;
-    if (zl_string_is_folded(plain, "true") || zl_string_is_folded(plain, "false") || zl_string_is_folded(plain, "null")) {
+    if (zl_string_is_folded(plain, "true") || zl_string_is_folded(plain, "false") ||
+        zl_string_is_folded(plain, "null")) {
         zl_compile_error(compiler, "Cannot redeclare constant '%s'", plain->bytes);
     }
     zl_constant_declaration *constant = zl_generation_alloc(compiler->cx, sizeof *constant);
@@ -154,7 +160,8 @@ static void compile_constants(zl_compiler *compiler, zl_node *node) {
     if (node->child[1] && definitions->count > 1) {
         zl_compile_error(compiler, "Cannot apply attributes to multiple constants at once");
     }
-    for (uint32_t i = 0; i < definitions->count; i++) compile_constant(compiler, definitions->child[i], node->child[1]);
+    for (uint32_t i = 0; i < definitions->count; i++)
+        compile_constant(compiler, definitions->child[i], node->child[1]);
 }
 
 static void emit_declaration(zl_compiler *compiler, zl_opcode opcode, zl_early_declaration declaration) {
@@ -169,7 +176,8 @@ static void compile_function_declaration(zl_compiler *compiler, zl_node *node, b
         zl_compile_error(compiler, "__autoload() is no longer supported, use spl_autoload_register() instead");
     }
     if (compiler->file && zl_string_is_folded(plain, "assert")) {
-        zl_compile_error(compiler, "Defining a custom assert() function is not allowed, as the function has special semantics");
+        zl_compile_error(compiler,
+                         "Defining a custom assert() function is not allowed, as the function has special semantics");
     }
     zl_class_state *class = compiler->class;
     compiler->class = NULL;
@@ -231,14 +239,17 @@ void zl_compile_statement(zl_compiler *compiler, zl_node *node) {
     if (!node) return;
     zl_check_nesting(compiler);
     if (node->kind == ZL_NODE_LIST) {
-        for (uint32_t i = 0; i < node->count; i++) zl_compile_statement(compiler, node->child[i]);
+        for (uint32_t i = 0; i < node->count; i++)
+            zl_compile_statement(compiler, node->child[i]);
         return;
     }
     compiler->line = node->line;
     compile_single(compiler, node);
     if (compiler->ticks > 0 && node->kind != ZL_NODE_LABEL) {
         bool ticked = zl_position(compiler) > 0 && zl_last_draft(compiler)->opcode == ZL_OP_TICK;
-        if (!ticked) zl_emit(compiler, ZL_OP_TICK, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND, 0)->e = (uint32_t)compiler->ticks;
+        if (!ticked)
+            zl_emit(compiler, ZL_OP_TICK, ZL_NO_OPERAND, ZL_NO_OPERAND, ZL_NO_OPERAND, 0)->e =
+                (uint32_t)compiler->ticks;
     }
 }
 
@@ -246,7 +257,8 @@ void zl_compile_top_statement(zl_compiler *compiler, zl_node *node) {
     if (!node) return;
     if (node->kind == ZL_NODE_LIST) {
         zl_check_nesting(compiler);
-        for (uint32_t i = 0; i < node->count; i++) zl_compile_top_statement(compiler, node->child[i]);
+        for (uint32_t i = 0; i < node->count; i++)
+            zl_compile_top_statement(compiler, node->child[i]);
         return;
     }
     compiler->line = node->line;

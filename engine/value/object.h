@@ -14,7 +14,14 @@ enum {
 };
 
 // Bits of `visiting`: each kind of recursive walk has its own, since one can start inside another.
-enum { ZL_VISIT_DUMP = 1, ZL_VISIT_EXPORT = 2, ZL_VISIT_JSON = 4, ZL_VISIT_COMPARE = 8, ZL_VISIT_OTHER = 16, ZL_VISIT_MAGIC = 128 };
+enum {
+    ZL_VISIT_DUMP = 1,
+    ZL_VISIT_EXPORT = 2,
+    ZL_VISIT_JSON = 4,
+    ZL_VISIT_COMPARE = 8,
+    ZL_VISIT_OTHER = 16,
+    ZL_VISIT_MAGIC = 128
+};
 
 struct zl_object {
     uint32_t refs;

@@ -42,7 +42,8 @@ ZL_FAST(fetch) {
         } else if (ip->flags != ZL_FETCH_QUIET) {
             return NULL;
         }
-    } else if (zl_is(container, ZL_STRING) && key.tag == ZL_INT && (uint64_t)key.integer < container.string->length && !(ip->flags & ZL_FETCH_LIST)) {
+    } else if (zl_is(container, ZL_STRING) && key.tag == ZL_INT && (uint64_t)key.integer < container.string->length &&
+               !(ip->flags & ZL_FETCH_LIST)) {
         result = (zl_value){.string = zl_byte_string(container.string->bytes[key.integer]), .tag = ZL_STRING};
     } else if (zl_kind_of(container) > ZL_NULL || ip->flags != ZL_FETCH_QUIET || !zl_is_defined(key)) {
         return NULL;
@@ -59,7 +60,9 @@ ZL_FAST(has) {
     if (!zl_is_defined(key)) return NULL;
     if (ZL_LIKELY(zl_is(container, ZL_ARRAY))) {
         const zl_value *element = find(container.array, ip, B, key);
-        if (element) outcome = ip->flags == ZL_PRESENCE_SET ? zl_kind_of(zl_deref(*element)) > ZL_NULL : zl_quick_truth(*element);
+        if (element)
+            outcome =
+                ip->flags == ZL_PRESENCE_SET ? zl_kind_of(zl_deref(*element)) > ZL_NULL : zl_quick_truth(*element);
     } else if (zl_is(container, ZL_STRING) && key.tag == ZL_INT && key.integer >= 0 && ip->flags == ZL_PRESENCE_SET) {
         outcome = (uint64_t)key.integer < container.string->length;
     } else if (zl_kind_of(container) > ZL_NULL) {
@@ -95,7 +98,8 @@ static ZL_NOINLINE zl_array *separate_or_create(zl_context *cx, zl_value *slot) 
 }
 
 // Operand a's array, unshared, or NULL. Separating it changes nothing that the runtime function would mind.
-ZL_INLINE zl_array *writable_array(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, bool creates) {
+ZL_INLINE zl_array *writable_array(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                   bool creates) {
     zl_value *slot = zl_quick_target(frame, ip, kind);
     if (!slot) return NULL;
     zl_value container = zl_deref(*slot);
@@ -108,7 +112,8 @@ static ZL_NOINLINE zl_value *add_key(zl_context *cx, zl_array *array, zl_value k
     return zl_array_add_new(cx, array, key.tag == ZL_INT ? key : zl_key_of(key.string), zl_null());
 }
 
-ZL_INLINE zl_value *writable_element(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_array *array, zl_value key, bool creates) {
+ZL_INLINE zl_value *writable_element(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                     zl_array *array, zl_value key, bool creates) {
     zl_value *element = find(array, ip, kind, key);
     if (ZL_LIKELY(element) || !creates) return element;
     frame->ip = ip;
@@ -137,7 +142,8 @@ ZL_INLINE bool is_storable(const zl_frame *frame, const zl_instruction *ip, zl_o
 ZL_FAST(store) {
     zl_value key = quick_key(frame, ip, B);
     zl_value value = zl_look(frame, ip, C, ip->c);
-    zl_array *array = zl_is_defined(key) && is_storable(frame, ip, C, value) ? writable_array(cx, frame, ip, A, true) : NULL;
+    zl_array *array =
+        zl_is_defined(key) && is_storable(frame, ip, C, value) ? writable_array(cx, frame, ip, A, true) : NULL;
     if (!array) return NULL;
     zl_value *element = writable_element(cx, frame, ip, B, array, key, true);
     if (ZL_UNLIKELY(element->tag == ZL_TAG_REFERENCE)) return NULL;
@@ -186,7 +192,8 @@ ZL_FAMILY(iterate, A_VALUE, B_NONE, C_TEMPORARY);
 
 // Whether overwriting a local can run no destructor.
 ZL_INLINE bool is_overwritable(const zl_value *slot) {
-    return !zl_is_counted(*slot) || (slot->tag != ZL_TAG_REFERENCE && (slot->counted->refs > 1 || slot->tag == ZL_TAG_STRING));
+    return !zl_is_counted(*slot) ||
+           (slot->tag != ZL_TAG_REFERENCE && (slot->counted->refs > 1 || slot->tag == ZL_TAG_STRING));
 }
 
 ZL_INLINE void overwrite(zl_context *cx, zl_value *slot, zl_operand_kind kind, zl_value value) {

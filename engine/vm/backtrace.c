@@ -59,10 +59,12 @@ static void describe_call(zl_context *cx, zl_array *entry, const zl_frame *frame
     zl_object *this = zl_frame_this(frame);
     if (function->scope) {
         add(cx, entry, ZL_STR("class"), zl_string_value(function->scope->name));
-        if (this && options & ZL_BACKTRACE_PROVIDE_OBJECT) add(cx, entry, ZL_STR("object"), zl_retain(zl_object_value(this)));
+        if (this && options & ZL_BACKTRACE_PROVIDE_OBJECT)
+            add(cx, entry, ZL_STR("object"), zl_retain(zl_object_value(this)));
         add(cx, entry, ZL_STR("type"), zl_string_value(this ? ZL_STR("->") : ZL_STR("::")));
     }
-    if (!(options & ZL_BACKTRACE_IGNORE_ARGUMENTS)) add(cx, entry, ZL_STR("args"), zl_array_value(arguments_of(cx, frame)));
+    if (!(options & ZL_BACKTRACE_IGNORE_ARGUMENTS))
+        add(cx, entry, ZL_STR("args"), zl_array_value(arguments_of(cx, frame)));
 }
 
 static bool is_shown(const zl_frame *frame, const zl_frame *caller, bool is_first) {
@@ -70,8 +72,10 @@ static bool is_shown(const zl_frame *frame, const zl_frame *caller, bool is_firs
     if (function->flags & ZL_FUNCTION_SCRIPT) return frame->flags >> ZL_FRAME_INCLUDE_SHIFT;
     if (!(function->flags & ZL_FUNCTION_THUNK)) return function->name;
     // A class's constant expression shows only when it lies elsewhere than the code that needed it.
-    while (caller && (!caller->function->body || caller->function->flags & ZL_FUNCTION_THUNK)) caller = caller->caller;
-    return is_first && function->scope && caller && (caller->function->origin.file != function->origin.file || zl_frame_line(caller) != zl_frame_line(frame));
+    while (caller && (!caller->function->body || caller->function->flags & ZL_FUNCTION_THUNK))
+        caller = caller->caller;
+    return is_first && function->scope && caller &&
+           (caller->function->origin.file != function->origin.file || zl_frame_line(caller) != zl_frame_line(frame));
 }
 
 zl_array *zl_backtrace(zl_context *cx, const zl_frame *frame, uint32_t options, int64_t limit) {
@@ -82,7 +86,8 @@ zl_array *zl_backtrace(zl_context *cx, const zl_frame *frame, uint32_t options, 
         const zl_frame *callee = walk.frame;
         advance(&walk);
         if (!is_shown(callee, walk.frame, trace->count == 0)) continue;
-        while (callee->function->flags & ZL_FUNCTION_THUNK && walk.frame->function->flags & ZL_FUNCTION_THUNK) advance(&walk);
+        while (callee->function->flags & ZL_FUNCTION_THUNK && walk.frame->function->flags & ZL_FUNCTION_THUNK)
+            advance(&walk);
         zl_array *entry = zl_array_new(cx, MOST_KEYS);
         if (walk.frame && walk.frame->function->body && walk.frame->function->origin.file) {
             add(cx, entry, ZL_STR("file"), zl_string_value(walk.frame->function->origin.file));
@@ -118,7 +123,8 @@ bool zl_buffer_add_scalar(zl_context *cx, zl_buffer *buffer, zl_value value, siz
     case ZL_INT: zl_buffer_add_int(cx, buffer, value.integer); return true;
     case ZL_FLOAT:
         zl_buffer_add_float(cx, buffer, value.real, cx->settings.precision);
-        if (__builtin_isfinite(value.real) && !memchr(buffer->bytes + start, '.', buffer->length - start)) zl_buffer_add_text(cx, buffer, ".0");
+        if (__builtin_isfinite(value.real) && !memchr(buffer->bytes + start, '.', buffer->length - start))
+            zl_buffer_add_text(cx, buffer, ".0");
         return true;
     case ZL_STRING:
         zl_buffer_add_byte(cx, buffer, '\'');

@@ -22,7 +22,8 @@ bool zl_callable_argument(zl_context *cx, zl_frame *frame, uint32_t index, zl_ca
     if (ZL_LIKELY(zl_resolve_callable(cx, frame->registers[index], callable, &error))) return true;
     const zl_parameter *parameter = zl_parameter_for(frame->function, index);
     bool nullable = parameter && parameter->type.mask & ZL_TYPE_NULL && parameter->type.mask != ZL_TYPE_MIXED;
-    zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be a valid callback%s, %s", nullable ? " or null" : "", error->bytes);
+    zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be a valid callback%s, %s", nullable ? " or null" : "",
+                      error->bytes);
     zl_string_release(cx, error);
     return false;
 }
@@ -60,7 +61,8 @@ static bool refuse(zl_context *cx, uint32_t index, const zl_parameter *parameter
     } else {
         expected = zl_type_to_string(cx, &parameter->type, NULL);
     }
-    zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be of type %s, %s given", expected->bytes, zl_value_name(value));
+    zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be of type %s, %s given", expected->bytes,
+                      zl_value_name(value));
     zl_string_release(cx, expected);
     return false;
 }

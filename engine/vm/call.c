@@ -14,7 +14,8 @@ bool zl_takes_reference(const zl_function *function, uint32_t index) {
 }
 
 bool zl_needs_reference(const zl_function *function, uint32_t index) {
-    return zl_takes_reference(function, index) && !(zl_parameter_for(function, index)->flags & ZL_PARAMETER_PREFER_REFERENCE);
+    return zl_takes_reference(function, index) &&
+           !(zl_parameter_for(function, index)->flags & ZL_PARAMETER_PREFER_REFERENCE);
 }
 
 uint32_t zl_parameter_named(const zl_function *function, const zl_string *name) {
@@ -74,7 +75,8 @@ static bool bind_named(zl_context *cx, zl_frame *frame, zl_string *name, zl_valu
         return false;
     }
     if (index > frame->argument_count) frame->flags |= ZL_FRAME_ARGUMENT_GAPS;
-    while (frame->argument_count <= index) frame->registers[frame->argument_count++] = zl_undefined();
+    while (frame->argument_count <= index)
+        frame->registers[frame->argument_count++] = zl_undefined();
     frame->registers[index] = adapt_argument(cx, function, index, value);
     return true;
 }
@@ -89,7 +91,8 @@ static void check_builtin_names(zl_context *cx, zl_frame *frame, bool has_unknow
         if (i < function->required_count) {
             zl_throw_argument(cx, ZL_ARGUMENT_COUNT_ERROR, i + 1, "not passed");
         } else if (function->parameters[i].flags & ZL_PARAMETER_UNKNOWN_DEFAULT) {
-            zl_throw_argument(cx, ZL_ARGUMENT_COUNT_ERROR, i + 1, "must be passed explicitly, because the default value is not known");
+            zl_throw_argument(cx, ZL_ARGUMENT_COUNT_ERROR, i + 1,
+                              "must be passed explicitly, because the default value is not known");
         }
     }
     if (has_unknown && !(function->flags & ZL_FUNCTION_TAKES_NAMED) && !cx->exception) {
@@ -137,8 +140,10 @@ static void warn_if_not_reference(zl_context *cx, const zl_function *function, u
     zl_string_release(cx, label);
 }
 
-static void warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments, const zl_array *more) {
-    for (uint32_t i = 0; i < count; i++) warn_if_not_reference(cx, function, i, arguments[i]);
+static void warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments,
+                           const zl_array *more) {
+    for (uint32_t i = 0; i < count; i++)
+        warn_if_not_reference(cx, function, i, arguments[i]);
     if (!more) return;
     ZL_ARRAY_EACH (more, position) {
         zl_value key = zl_array_key_at(more, position);
@@ -147,14 +152,16 @@ static void warn_of_values(zl_context *cx, const zl_function *function, uint32_t
     }
 }
 
-ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments, zl_array *more) {
+ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
+                        zl_array *more) {
     const zl_function *function = callable->function;
     if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed) & ZL_INTERRUPT_TIMEOUT)) {
         zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~ZL_INTERRUPT_TIMEOUT) & ZL_INTERRUPT_TIMEOUT);
     }
     if (ZL_UNLIKELY(function->by_reference)) warn_of_values(cx, function, count, arguments, more);
     zl_frame *frame = zl_stack_top(cx);
-    if (ZL_UNLIKELY(cx->exception) || !zl_check_depth(cx) || !zl_ensure_stack(cx, frame, sizeof *frame + count * sizeof(zl_value))) {
+    if (ZL_UNLIKELY(cx->exception) || !zl_check_depth(cx) ||
+        !zl_ensure_stack(cx, frame, sizeof *frame + count * sizeof(zl_value))) {
         return zl_undefined();
     }
     prepare_frame(frame, callable, ZL_FRAME_FROM_C | ZL_FRAME_DYNAMIC);
@@ -176,29 +183,34 @@ zl_value zl_call(zl_context *cx, const zl_callable *callable, uint32_t count, co
     return plain(cx, call(cx, callable, count, arguments, NULL));
 }
 
-zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments, zl_array *more) {
+zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
+                               zl_array *more) {
     return call(cx, callable, count, arguments, more);
 }
 
-zl_value zl_call_with(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments, zl_array *more) {
+zl_value zl_call_with(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
+                      zl_array *more) {
     return plain(cx, zl_call_for_reference(cx, callable, count, arguments, more));
 }
 
 zl_value zl_call_directly(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments) {
     zl_frame *frame = zl_stack_top(cx);
     *frame = (zl_frame){.function = function, .argument_count = count, .caller = cx->frame};
-    for (uint32_t i = 0; i < count; i++) frame->registers[i] = arguments[i];
+    for (uint32_t i = 0; i < count; i++)
+        frame->registers[i] = arguments[i];
     if (!cx->exception && zl_check_depth(cx)) return plain(cx, zl_invoke(cx, frame, function->entry, function->code));
     zl_abandon_call(cx, frame, count);
     return zl_undefined();
 }
 
-zl_value zl_call_method(zl_context *cx, zl_object *object, const zl_function *method, uint32_t count, const zl_value *arguments) {
+zl_value zl_call_method(zl_context *cx, zl_object *object, const zl_function *method, uint32_t count,
+                        const zl_value *arguments) {
     zl_callable callable = {method, method->flags & ZL_STATIC ? NULL : object, object->class};
     return zl_call(cx, &callable, count, arguments);
 }
 
-zl_value zl_call_method_named(zl_context *cx, zl_object *object, zl_string *name, uint32_t count, const zl_value *arguments) {
+zl_value zl_call_method_named(zl_context *cx, zl_object *object, zl_string *name, uint32_t count,
+                              const zl_value *arguments) {
     zl_callable callable;
     if (!zl_find_method(cx, object, name, object->class, &callable)) return zl_undefined();
     zl_value result = zl_call(cx, &callable, count, arguments);
@@ -206,7 +218,8 @@ zl_value zl_call_method_named(zl_context *cx, zl_object *object, zl_string *name
     return result;
 }
 
-zl_object *zl_construct(zl_context *cx, const zl_class *class, uint32_t count, const zl_value *arguments, zl_array *more) {
+zl_object *zl_construct(zl_context *cx, const zl_class *class, uint32_t count, const zl_value *arguments,
+                        zl_array *more) {
     zl_object *object = zl_instantiate(cx, class);
     if (!object) return NULL;
     zl_callable constructor = {zl_constructor_for(cx, class, zl_current_scope(cx)), object, class};
@@ -221,7 +234,8 @@ zl_string *zl_call_to_string(zl_context *cx, zl_object *object) {
     zl_value result = zl_call_method(cx, object, object->class->magic[ZL_MAGIC_TO_STRING], 0, NULL);
     if (zl_is(result, ZL_STRING)) return result.string;
     zl_release(cx, result);
-    if (!cx->exception) zl_throw(cx, ZL_ERROR, "Object of class %s could not be converted to string", object->class->name->bytes);
+    if (!cx->exception)
+        zl_throw(cx, ZL_ERROR, "Object of class %s could not be converted to string", object->class->name->bytes);
     return NULL;
 }
 

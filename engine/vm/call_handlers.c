@@ -64,7 +64,8 @@ ZL_FAST(new) {
     uint64_t word = class ? zl_cached(cx, ip, class->id) : 0;
     if (ZL_UNLIKELY(!word)) return NULL;
     frame->ip = ip;
-    return zl_not_null(zl_start_construction(frame, ip, zl_object_plain(cx, class), word >> 32 ? zl_cached_member(cx, word) : NULL));
+    return zl_not_null(
+        zl_start_construction(frame, ip, zl_object_plain(cx, class), word >> 32 ? zl_cached_member(cx, word) : NULL));
 }
 ZL_FAMILY(new, A_CLASS, B_NONE, C_TEMPORARY);
 
@@ -93,18 +94,23 @@ ZL_FAMILY(pass_local, A_LOCAL, B_NONE, C_TEMPORARY);
 // Calling
 
 // Puts operands a and b in the last places. False, with nothing done, if one is an undefined local.
-ZL_INLINE bool place_riders(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind A, zl_operand_kind B, zl_value *end) {
+ZL_INLINE bool place_riders(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind A, zl_operand_kind B,
+                            zl_value *end) {
     zl_value first = A == ZL_NONE ? zl_null() : zl_look(frame, ip, A, ip->a);
     zl_value second = B == ZL_NONE ? zl_null() : zl_look(frame, ip, B, ip->b);
-    if (ZL_UNLIKELY((A == ZL_LOCAL && !zl_is_defined(first)) || (B == ZL_LOCAL && !zl_is_defined(second)))) return false;
+    if (ZL_UNLIKELY((A == ZL_LOCAL && !zl_is_defined(first)) || (B == ZL_LOCAL && !zl_is_defined(second))))
+        return false;
     if (A != ZL_NONE) end[-2] = zl_own(A, first);
     if (B != ZL_NONE) end[-1] = zl_own(B, second);
     return true;
 }
 
-ZL_INLINE zl_next take_result(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value result) {
-    if (ZL_UNLIKELY(!zl_accepts(ZL_TYPE_MIXED, result))) return zl_finish_call(cx, frame, ip, result) ? ip + 1 : &zl_raising;
-    return kind == ZL_NONE ? zl_release_then(cx, frame, ip, result, ip + 1) : zl_produce(cx, frame, ip, kind, result, zl_null());
+ZL_INLINE zl_next take_result(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                              zl_value result) {
+    if (ZL_UNLIKELY(!zl_accepts(ZL_TYPE_MIXED, result)))
+        return zl_finish_call(cx, frame, ip, result) ? ip + 1 : &zl_raising;
+    return kind == ZL_NONE ? zl_release_then(cx, frame, ip, result, ip + 1)
+                           : zl_produce(cx, frame, ip, kind, result, zl_null());
 }
 
 ZL_FAST(call) {
@@ -113,7 +119,9 @@ ZL_FAST(call) {
     uint32_t count = ip->flags & ZL_CALL_ARGUMENT_COUNT;
     frame->ip = ip;
     bool usual = !function->by_reference && (C != ZL_NONE || !(function->flags & ZL_FUNCTION_NO_DISCARD));
-    if (ZL_UNLIKELY(!usual || !place_riders(frame, ip, A, B, callee->registers + count)) && !zl_place_arguments(cx, frame, ip)) return &zl_raising;
+    if (ZL_UNLIKELY(!usual || !place_riders(frame, ip, A, B, callee->registers + count)) &&
+        !zl_place_arguments(cx, frame, ip))
+        return &zl_raising;
     callee->argument_count = count;
     callee->caller = frame;
     return zl_not_null(take_result(cx, frame, ip, C, function->entry(cx, callee, function->code)));
@@ -154,7 +162,8 @@ ZL_FAST(call_builtin) {
     callee->flags = 0;
     callee->argument_count = count;
     callee->caller = frame;
-    if (!place_riders(frame, ip, A, B, callee->registers + count) && !zl_place_arguments(cx, frame, ip)) return &zl_raising;
+    if (!place_riders(frame, ip, A, B, callee->registers + count) && !zl_place_arguments(cx, frame, ip))
+        return &zl_raising;
     zl_value result = run_builtin(cx, callee, function, count);
     return zl_not_null(take_result(cx, frame, ip, C, ZL_UNLIKELY(cx->exception) ? fail_with(cx, result) : result));
 }
@@ -164,7 +173,8 @@ static ZL_HANDLER(call_bound) {
     zl_frame *callee = zl_frame_at(frame, ip->d);
     zl_array *arguments = callee->registers[0].array;
     frame->ip = ip;
-    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) zl_warn_discarded(cx, callee->function);
+    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE)
+        zl_warn_discarded(cx, callee->function);
     callee->argument_count = 0;
     bool bound = zl_bind_arguments(cx, callee, arguments);
     zl_array_release(cx, arguments); // The frame holds every element, so no destructor runs above it.
@@ -185,7 +195,8 @@ ZL_INLINE void release_header(zl_context *cx, const zl_frame *frame) {
 }
 
 ZL_HANDLER(zl_enter_builtin) {
-    zl_value result = run_builtin(cx, frame, frame->function, frame->argument_count + !!(frame->flags & ZL_FRAME_NAMED_ARGUMENTS));
+    zl_value result =
+        run_builtin(cx, frame, frame->function, frame->argument_count + !!(frame->flags & ZL_FRAME_NAMED_ARGUMENTS));
     release_header(cx, frame);
     return ZL_UNLIKELY(cx->exception) ? fail_with(cx, result) : zl_is_defined(result) ? result : zl_null();
 }
@@ -197,7 +208,8 @@ static ZL_HANDLER(enter_unusual_builtin) {
     if (function->native) {
         zl_warn_deprecated_call(cx, function);
     } else {
-        zl_throw(cx, ZL_ERROR, "Cannot call abstract method %s::%s()", function->scope->name->bytes, function->name->bytes);
+        zl_throw(cx, ZL_ERROR, "Cannot call abstract method %s::%s()", function->scope->name->bytes,
+                 function->name->bytes);
     }
     frame->flags &= ~ZL_FRAME_LEAVING;
     cx->frame = frame->caller;
@@ -241,13 +253,16 @@ ZL_INLINE bool enter(zl_context *cx, zl_frame *frame, bool typed, bool captures)
 #pragma clang loop unroll(disable)
     for (uint32_t i = given; ZL_UNLIKELY(i < count); i++) {
         frame->registers[i] = parameters[i].default_value.value;
-        if (i < function->required_count || !zl_accepts(parameters[i].accepts & ZL_TYPE_MIXED, frame->registers[i])) return false;
+        if (i < function->required_count || !zl_accepts(parameters[i].accepts & ZL_TYPE_MIXED, frame->registers[i]))
+            return false;
     }
     zl_value *local = &frame->registers[count];
 #pragma clang loop unroll(disable)
-    for (uint32_t i = 0; captures && i < function->capture_count; i++) *local++ = zl_retain(frame->closure->slots[i]);
+    for (uint32_t i = 0; captures && i < function->capture_count; i++)
+        *local++ = zl_retain(frame->closure->slots[i]);
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (const zl_value *end = &frame->registers[function->local_count]; local < end; local++) local->tag = ZL_UNDEFINED;
+    for (const zl_value *end = &frame->registers[function->local_count]; local < end; local++)
+        local->tag = ZL_UNDEFINED;
     cx->frame = frame;
     return true;
 }
@@ -263,7 +278,8 @@ ENTRY(enter_typed, true, false)
 ENTRY(enter_closure, true, true)
 
 zl_handler zl_choose_entry(const zl_function *function) {
-    if (!function->body) return function->native && !(function->flags & ZL_DEPRECATED) ? zl_enter_builtin : enter_unusual_builtin;
+    if (!function->body)
+        return function->native && !(function->flags & ZL_DEPRECATED) ? zl_enter_builtin : enter_unusual_builtin;
     if (function->flags & (ZL_FUNCTION_VARIADIC | ZL_DEPRECATED)) return zl_enter_slowly;
     if (function->capture_count > 0) return enter_closure;
     for (uint32_t i = 0; i < function->parameter_count; i++) {
@@ -290,13 +306,15 @@ static ZL_NOINLINE ZL_HANDLER(return_slowly) {
     return cx->exception ? fail_with(cx, result) : result;
 }
 
-ZL_INLINE bool returns_quickly(const zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value result) {
+ZL_INLINE bool returns_quickly(const zl_context *cx, const zl_frame *frame, const zl_instruction *ip,
+                               zl_operand_kind kind, zl_value result) {
     enum { UNUSUAL = ZL_FRAME_EXTRA_ARGUMENTS | ZL_FRAME_NAMED_ARGUMENTS | ZL_FRAME_NAME_TABLE };
     if (frame->flags & UNUSUAL) return false;
     if (ZL_LIKELY(zl_accepts((uint32_t)ip->d & (kind == ZL_LOCAL ? ZL_TYPE_MIXED : UINT32_MAX), result))) return true;
     const zl_type *type = &frame->function->return_type;
     if (result.tag != ZL_TAG_OBJECT) return false;
-    return zl_type_surely_accepts(cx, type, result.object) || (type->mask & ZL_TYPE_STATIC && result.object->class == zl_frame_called_class(frame));
+    return zl_type_surely_accepts(cx, type, result.object) ||
+           (type->mask & ZL_TYPE_STATIC && result.object->class == zl_frame_called_class(frame));
 }
 
 #define RETURN(name, kind)                                                                                             \

@@ -30,7 +30,8 @@ static bool resolve_relative(resolver *state, const char *word, const zl_class *
     if (!class) return fail(state, "cannot access \"%s\" when no class scope is active", word);
     if (strcmp(word, "parent") == 0) class = class->parent;
     if (!class) return fail(state, "cannot access \"parent\" when current class scope has no parent");
-    if (announce && !state->quiet) zl_raise(state->cx, ZL_E_DEPRECATED, "Use of \"%s\" in callables is deprecated", word);
+    if (announce && !state->quiet)
+        zl_raise(state->cx, ZL_E_DEPRECATED, "Use of \"%s\" in callables is deprecated", word);
     state->class = class;
     state->class_is_exact = strcmp(word, "self") != 0;
     state->callable->called_class = called && zl_class_is(called, class) ? called : class;
@@ -87,18 +88,21 @@ static bool resolve_method(resolver *state, zl_string *name) {
     if (!method) {
         bool delegates = callable->this && class->handlers->method_delegate;
         zl_object *other = delegates ? class->handlers->method_delegate(cx, callable->this) : NULL;
-        if (!other || !zl_check_depth(cx)) return fail(state, "class %s does not have a method \"%s\"", class->name->bytes, name->bytes);
+        if (!other || !zl_check_depth(cx))
+            return fail(state, "class %s does not have a method \"%s\"", class->name->bytes, name->bytes);
         *callable = (zl_callable){.this = other, .called_class = other->class};
         state->class = other->class;
         return resolve_method(state, name);
     }
-    if (method->flags & ZL_ABSTRACT) return fail(state, "cannot call abstract method %s::%s()", class->name->bytes, method->name->bytes);
+    if (method->flags & ZL_ABSTRACT)
+        return fail(state, "cannot call abstract method %s::%s()", class->name->bytes, method->name->bytes);
     if (callable->this && !zl_class_is(callable->this->class, method->scope)) callable->this = NULL;
     if (!callable->this && !(method->flags & ZL_STATIC)) {
         return fail(state, "non-static method %s::%s() cannot be called statically", class->name->bytes, name->bytes);
     }
     if (!zl_method_is_visible(method, scope)) {
-        return fail(state, "cannot access %s method %s::%s()", zl_visibility_name(method->flags), class->name->bytes, name->bytes);
+        return fail(state, "cannot access %s method %s::%s()", zl_visibility_name(method->flags), class->name->bytes,
+                    name->bytes);
     }
     if (callable->this) callable->called_class = callable->this->class;
     if (method->flags & ZL_STATIC) callable->this = NULL;
@@ -123,7 +127,8 @@ static bool resolve_qualified(resolver *state, zl_string *text, const char *sepa
     if (found && outer && !zl_class_is(outer, state->class)) {
         found = fail(state, "class %s is not a subclass of %s", outer->name->bytes, state->class->name->bytes);
     } else if (found && outer && !state->quiet) {
-        zl_raise(cx, ZL_E_DEPRECATED, "Callables of the form [\"%s\", \"%s\"] are deprecated", outer->name->bytes, text->bytes);
+        zl_raise(cx, ZL_E_DEPRECATED, "Callables of the form [\"%s\", \"%s\"] are deprecated", outer->name->bytes,
+                 text->bytes);
     }
     found = found && resolve_method(state, method_name);
     zl_string_release(cx, method_name);
@@ -138,7 +143,8 @@ static bool resolve_pair(resolver *state, const zl_array *pair) {
     if (!first || !second) return fail(state, "array callback has to contain indices 0 and 1");
     zl_value target = zl_deref(*first);
     zl_value name = zl_deref(*second);
-    if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, target)) return fail(state, "first array member is not a valid class name or object");
+    if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, target))
+        return fail(state, "first array member is not a valid class name or object");
     if (!zl_is(name, ZL_STRING)) return fail(state, "second array member is not a valid method");
     zl_retain(name); // Loading the class can change what a reference in the pair holds.
     bool found = true;
@@ -150,7 +156,8 @@ static bool resolve_pair(resolver *state, const zl_array *pair) {
         zl_release(state->cx, target);
     }
     const char *separator = zl_find_scope_separator(name.string);
-    found = found && (separator ? resolve_qualified(state, name.string, separator) : resolve_method(state, name.string));
+    found =
+        found && (separator ? resolve_qualified(state, name.string, separator) : resolve_method(state, name.string));
     zl_release(state->cx, name);
     return found;
 }
@@ -163,7 +170,8 @@ static bool resolve(resolver *state, zl_value value) {
     }
     *state->callable = (zl_callable){0};
     if (value.tag == ZL_TAG_OBJECT && value.object->class->magic[ZL_MAGIC_INVOKE]) {
-        *state->callable = (zl_callable){value.object->class->magic[ZL_MAGIC_INVOKE], value.object, value.object->class};
+        *state->callable =
+            (zl_callable){value.object->class->magic[ZL_MAGIC_INVOKE], value.object, value.object->class};
         return true;
     }
     state->frame = zl_script_frame(state->cx);
@@ -227,7 +235,8 @@ void zl_callable_traverse(zl_visitor *visitor, const zl_callable *callable) {
 
 bool zl_callable_equals(const zl_callable *left, const zl_callable *right) {
     if (left->function != right->function || left->this != right->this || left->closure != right->closure) return false;
-    if (left->function && left->function->scope && !left->this && left->called_class != right->called_class) return false;
+    if (left->function && left->function->scope && !left->this && left->called_class != right->called_class)
+        return false;
     if (!left->magic_name || !right->magic_name) return left->magic_name == right->magic_name;
     return zl_string_equals(left->magic_name, right->magic_name);
 }
@@ -254,7 +263,8 @@ zl_string *zl_callable_name(zl_context *cx, zl_value value) {
         const zl_closure *closure = ZL_DATA(zl_closure, value.object);
         const zl_function *function = closure->callable.function;
         zl_string *name = closure->callable.magic_name ? closure->callable.magic_name : function->name;
-        return closure->from_callable && function->scope ? join_names(cx, function->scope->name, name) : zl_string_retain(name);
+        return closure->from_callable && function->scope ? join_names(cx, function->scope->name, name)
+                                                         : zl_string_retain(name);
     }
     if (value.tag == ZL_TAG_OBJECT) return join_names(cx, value.object->class->name, ZL_STR("__invoke"));
     if (!zl_is(value, ZL_ARRAY)) return zl_to_string(cx, value);

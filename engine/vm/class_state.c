@@ -52,7 +52,8 @@ zl_value zl_class_constant_value(zl_context *cx, const zl_class_constant *consta
 
 static zl_value evaluate_default(zl_context *cx, const zl_property *property) {
     zl_value value = zl_evaluate(cx, &property->default_value, property->owner);
-    if (!property->default_value.thunk || !zl_is_defined(value) || zl_verify_property(cx, property, &value, true)) return value;
+    if (!property->default_value.thunk || !zl_is_defined(value) || zl_verify_property(cx, property, &value, true))
+        return value;
     zl_release(cx, value);
     return zl_undefined();
 }
@@ -95,7 +96,8 @@ static bool index_cases(zl_context *cx, const zl_class *class, class_state *stat
         zl_value key = object.object->slots[1];
         const zl_value *twin = zl_is(key, kind) ? zl_array_find_key(cases, key) : NULL;
         if (!zl_is(key, kind)) {
-            zl_throw(cx, ZL_TYPE_ERROR, "Enum case type %s does not match enum backing type %s", zl_type_name(key), kind == ZL_INT ? "int" : "string");
+            zl_throw(cx, ZL_TYPE_ERROR, "Enum case type %s does not match enum backing type %s", zl_type_name(key),
+                     kind == ZL_INT ? "int" : "string");
         } else if (twin) {
             zl_throw(cx, ZL_ERROR, "Duplicate value in enum %s for cases %s and %s", class->name->bytes,
                      twin->object->slots[0].string->bytes, constant->name->bytes);
@@ -138,7 +140,8 @@ const zl_value *zl_class_defaults(zl_context *cx, const zl_class *class) {
     static const zl_value none;
     if (!zl_class_initialize(cx, class)) return NULL;
     if (class->slot_count == 0) return &none;
-    return class->flags & ZL_CLASS_LAZY_INITIALIZERS ? ((class_state *)cx->slots[class->state_slot])->defaults : class->defaults;
+    return class->flags & ZL_CLASS_LAZY_INITIALIZERS ? ((class_state *)cx->slots[class->state_slot])->defaults
+                                                     : class->defaults;
 }
 
 zl_value *zl_static_property_slot(zl_context *cx, const zl_property *property) {
@@ -160,7 +163,8 @@ zl_value zl_enum_cases(zl_context *cx, zl_frame *frame) {
     zl_array *cases = zl_array_new(cx, class->constants.count);
     ZL_TABLE_EACH (&class->constants, entry) {
         const zl_class_constant *constant = entry->item;
-        if (constant->flags & ZL_ENUM_CASE && !cx->exception) zl_array_push(cx, cases, zl_retain(zl_class_constant_value(cx, constant)));
+        if (constant->flags & ZL_ENUM_CASE && !cx->exception)
+            zl_array_push(cx, cases, zl_retain(zl_class_constant_value(cx, constant)));
     }
     return zl_array_value(cases);
 }
@@ -177,7 +181,8 @@ static bool coerce_backing_value(zl_context *cx, zl_frame *frame, zl_kind kind) 
     frame->function = &narrowed;
     bool fine = zl_coerce_arguments(cx, frame);
     frame->function = method;
-    if (fine && !zl_is(frame->registers[0], kind)) frame->registers[0] = zl_string_value(zl_to_string(cx, frame->registers[0]));
+    if (fine && !zl_is(frame->registers[0], kind))
+        frame->registers[0] = zl_string_value(zl_to_string(cx, frame->registers[0]));
     return fine;
 }
 
@@ -186,7 +191,8 @@ zl_value zl_enum_try_from(zl_context *cx, zl_frame *frame) {
     zl_kind kind = class->declaration->backing_kind;
     bool ready = frame->argument_count == 1 && zl_is(frame->registers[0], kind);
     if ((!ready && !coerce_backing_value(cx, frame, kind)) || !zl_class_initialize(cx, class)) return zl_undefined();
-    const zl_value *found = zl_array_find_key(((class_state *)cx->slots[class->state_slot])->cases_by_value, frame->registers[0]);
+    const zl_value *found =
+        zl_array_find_key(((class_state *)cx->slots[class->state_slot])->cases_by_value, frame->registers[0]);
     return found ? zl_retain(*found) : zl_null();
 }
 
@@ -195,7 +201,8 @@ zl_value zl_enum_from(zl_context *cx, zl_frame *frame) {
     if (!zl_is(found, ZL_NULL)) return found;
     zl_string *text = zl_to_string(cx, frame->registers[0]);
     const char *quote = frame->registers[0].tag == ZL_INT ? "" : "\"";
-    zl_throw(cx, ZL_VALUE_ERROR, "%s%s%s is not a valid backing value for enum %s", quote, text->bytes, quote, frame->function->scope->name->bytes);
+    zl_throw(cx, ZL_VALUE_ERROR, "%s%s%s is not a valid backing value for enum %s", quote, text->bytes, quote,
+             frame->function->scope->name->bytes);
     zl_string_release(cx, text);
     return zl_undefined();
 }
@@ -209,12 +216,14 @@ static void warn_deprecated_constant(zl_context *cx, const zl_class_constant *co
     zl_string_release(cx, what);
 }
 
-const zl_class_constant *zl_find_class_constant(zl_context *cx, const zl_class *class, const char *shown, zl_string *name, const zl_class *scope) {
+const zl_class_constant *zl_find_class_constant(zl_context *cx, const zl_class *class, const char *shown,
+                                                zl_string *name, const zl_class *scope) {
     const zl_class_constant *constant = zl_table_find(&class->constants, name);
     if (!constant) {
         zl_throw(cx, ZL_ERROR, "Undefined constant %s::%s", shown, name->bytes);
     } else if (!zl_is_visible(constant->flags, constant->owner, scope)) {
-        zl_throw(cx, ZL_ERROR, "Cannot access %s constant %s::%s", zl_visibility_name(constant->flags), shown, name->bytes);
+        zl_throw(cx, ZL_ERROR, "Cannot access %s constant %s::%s", zl_visibility_name(constant->flags), shown,
+                 name->bytes);
     } else if (class->flags & ZL_CLASS_TRAIT) {
         zl_throw(cx, ZL_ERROR, "Cannot access trait constant %s::%s directly", shown, name->bytes);
     } else if (constant->flags & ZL_DEPRECATED) {
@@ -226,7 +235,8 @@ const zl_class_constant *zl_find_class_constant(zl_context *cx, const zl_class *
 zl_value zl_use_class_constant(zl_context *cx, const zl_class_constant *constant, const char *shown, bool in_constant) {
     if (!in_constant) {
         bool checks_cases = is_backed_enum(constant->owner) && !zl_class_is_builtin(constant->owner);
-        return checks_cases && !zl_class_initialize(cx, constant->owner) ? zl_undefined() : zl_class_constant_value(cx, constant);
+        return checks_cases && !zl_class_initialize(cx, constant->owner) ? zl_undefined()
+                                                                         : zl_class_constant_value(cx, constant);
     }
     if (!constant->value.thunk) return zl_class_constant_value(cx, constant);
     constant_state *state = slot_state(cx, constant->slot, sizeof *state);

@@ -15,7 +15,8 @@ typedef struct clone_state {
 bool zl_may_reinitialize(zl_context *cx, const zl_object *object, const zl_property *property, bool use) {
     if (!(object->flags & ZL_OBJECT_CLONING)) return false;
     cloning *record = ZL_STATE(cx, clone_state)->innermost;
-    while (record->object != object) record = record->outer;
+    while (record->object != object)
+        record = record->outer;
     bool may = !record->spent[property->slot];
     record->spent[property->slot] |= use;
     return may;
@@ -32,7 +33,8 @@ static void begin_cloning(zl_context *cx, zl_object *object) {
 
 static void end_cloning(zl_context *cx, zl_object *object) {
     cloning **link = &ZL_STATE(cx, clone_state)->innermost;
-    while ((*link)->object != object) link = &(*link)->outer;
+    while ((*link)->object != object)
+        link = &(*link)->outer;
     cloning *record = *link;
     *link = record->outer;
     zl_free(cx, record);
@@ -107,7 +109,8 @@ ZL_RUNTIME(clone) {
     zl_value value = zl_take_a(cx, frame, ip);
     zl_object *copy = value.tag == ZL_TAG_OBJECT ? zl_clone(cx, value.object, NULL) : NULL;
     if (!copy && !cx->exception) {
-        zl_throw(cx, ZL_TYPE_ERROR, "clone(): Argument #1 ($object) must be of type object, %s given", zl_value_name(value));
+        zl_throw(cx, ZL_TYPE_ERROR, "clone(): Argument #1 ($object) must be of type object, %s given",
+                 zl_value_name(value));
     }
     zl_release(cx, value);
     return zl_finish(cx, frame, ip, copy ? zl_object_value(copy) : zl_undefined());

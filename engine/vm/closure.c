@@ -8,18 +8,22 @@ static zl_closure *closure_of(const zl_object *object) {
 }
 
 // Its captured variables are left for the caller to set.
-static zl_object *new_closure(zl_context *cx, const zl_function *function, zl_object *this, const zl_class *called_class) {
+static zl_object *new_closure(zl_context *cx, const zl_function *function, zl_object *this,
+                              const zl_class *called_class) {
     zl_object *object = zl_object_blank(cx, ZL_CLASS(cx, Closure), sizeof(zl_closure), function->capture_count);
-    *closure_of(object) = (zl_closure){.callable = {function, this ? zl_object_retain(this) : NULL, called_class, object}};
+    *closure_of(object) =
+        (zl_closure){.callable = {function, this ? zl_object_retain(this) : NULL, called_class, object}};
     return object;
 }
 
 ZL_RUNTIME(make_closure) {
     const zl_function *function = ip->pointer;
     zl_object *this = function->flags & ZL_STATIC ? NULL : zl_frame_this(frame);
-    function = zl_function_variant(cx, function, frame->function->scope, this && frame->function->flags & ZL_FUNCTION_FOREIGN_THIS);
+    function = zl_function_variant(cx, function, frame->function->scope,
+                                   this && frame->function->flags & ZL_FUNCTION_FOREIGN_THIS);
     zl_object *object = new_closure(cx, function, this, zl_frame_called_class(frame));
-    for (uint32_t i = 0; i < function->capture_count; i++) object->slots[i] = zl_undefined();
+    for (uint32_t i = 0; i < function->capture_count; i++)
+        object->slots[i] = zl_undefined();
     for (uint32_t i = 0; i < function->capture_count; i++) {
         const zl_capture *capture = &function->body->captures[i];
         zl_value *source = zl_register(frame, capture->source);
@@ -34,17 +38,20 @@ ZL_RUNTIME(make_closure) {
 
 zl_object *zl_closure_from_callable(zl_context *cx, const zl_callable *callable) {
     if (callable->closure) return zl_object_retain(callable->closure);
-    zl_object *object = new_closure(cx, callable->function, callable->this, callable->function->scope ? callable->called_class : NULL);
+    zl_object *object =
+        new_closure(cx, callable->function, callable->this, callable->function->scope ? callable->called_class : NULL);
     closure_of(object)->from_callable = true;
     if (callable->magic_name) closure_of(object)->callable.magic_name = zl_string_retain(callable->magic_name);
     return object;
 }
 
-static zl_object *copy_with(zl_context *cx, const zl_object *original, const zl_function *function, zl_object *this, const zl_class *called_class) {
+static zl_object *copy_with(zl_context *cx, const zl_object *original, const zl_function *function, zl_object *this,
+                            const zl_class *called_class) {
     const zl_closure *source = closure_of(original);
     zl_object *object = new_closure(cx, function, this, called_class);
     zl_closure *copy = closure_of(object);
-    for (uint32_t i = 0; i < function->capture_count; i++) object->slots[i] = zl_retain(original->slots[i]);
+    for (uint32_t i = 0; i < function->capture_count; i++)
+        object->slots[i] = zl_retain(original->slots[i]);
     copy->from_callable = source->from_callable;
     if (source->callable.magic_name) copy->callable.magic_name = zl_string_retain(source->callable.magic_name);
     for (uint32_t i = 0; source->statics && i < function->body->static_count; i++) {
@@ -65,8 +72,8 @@ static bool may_bind(zl_context *cx, const zl_closure *closure, const zl_object 
     if (this && function->flags & ZL_STATIC) {
         problem = ZL_STR("Cannot bind an instance to a static closure");
     } else if (this && is_method && !zl_class_is(this->class, function->scope)) {
-        problem = zl_string_format(cx, "Cannot bind method %s::%s() to object of class %s", function->scope->name->bytes,
-                                   function->name->bytes, this->class->name->bytes);
+        problem = zl_string_format(cx, "Cannot bind method %s::%s() to object of class %s",
+                                   function->scope->name->bytes, function->name->bytes, this->class->name->bytes);
     } else if (!this && is_method && !(function->flags & ZL_STATIC)) {
         problem = ZL_STR("Cannot unbind $this of method");
     } else if (!this && !closure->from_callable && closure->callable.this && function->flags & ZL_FUNCTION_USES_THIS) {
@@ -74,7 +81,8 @@ static bool may_bind(zl_context *cx, const zl_closure *closure, const zl_object 
     } else if (scope && scope != function->scope && zl_class_is_builtin(scope)) {
         problem = zl_string_format(cx, "Cannot bind closure to scope of internal class %s", scope->name->bytes);
     } else if (closure->from_callable && scope != function->scope) {
-        problem = zl_string_format(cx, "Cannot rebind scope of closure created from %s", is_method ? "method" : "function");
+        problem =
+            zl_string_format(cx, "Cannot rebind scope of closure created from %s", is_method ? "method" : "function");
     }
     if (problem) zl_raise(cx, ZL_E_WARNING, "%s, this will be an error in PHP 9", problem->bytes);
     zl_string_release(cx, problem);
@@ -85,7 +93,8 @@ static zl_object *bind(zl_context *cx, zl_object *object, zl_object *this, const
     const zl_closure *closure = closure_of(object);
     if (!may_bind(cx, closure, this, scope)) return NULL;
     const zl_function *function = closure->callable.function;
-    if (closure->from_callable) return copy_with(cx, object, function, function->scope ? this : NULL, this ? this->class : scope);
+    if (closure->from_callable)
+        return copy_with(cx, object, function, function->scope ? this : NULL, this ? this->class : scope);
     if (this && !scope) scope = object->class; // $this needs some scope.
     function = zl_function_variant(cx, function, scope, this && !zl_class_is(this->class, scope));
     return copy_with(cx, object, function, this, this ? this->class : scope);
@@ -123,7 +132,8 @@ static zl_object *closure_bind(zl_context *cx, zl_object *closure, zl_object *th
 static zl_value closure_call(zl_context *cx, zl_object *self, zl_object *this, zl_arguments arguments) {
     zl_object *bound = bind(cx, self, this, this->class);
     if (!bound) return zl_null();
-    zl_value result = zl_call_with(cx, &closure_of(bound)->callable, arguments.count, arguments.values, zl_frame_named_arguments(cx->frame));
+    zl_value result = zl_call_with(cx, &closure_of(bound)->callable, arguments.count, arguments.values,
+                                   zl_frame_named_arguments(cx->frame));
     // The call was the original's, so that keeps the static variables.
     zl_value *statics = closure_of(bound)->statics;
     closure_of(bound)->statics = closure_of(self)->statics;
@@ -140,7 +150,8 @@ static zl_object *closure_from_callable(zl_context *cx, zl_callable *callable) {
 //@ static function Closure::getCurrent(): Closure
 static zl_object *closure_get_current(zl_context *cx) {
     const zl_frame *caller = cx->frame->caller;
-    if (caller && caller->flags & ZL_FRAME_OWNS_CLOSURE && caller->function->flags & ZL_FUNCTION_CLOSURE) return zl_object_retain(caller->closure);
+    if (caller && caller->flags & ZL_FRAME_OWNS_CLOSURE && caller->function->flags & ZL_FUNCTION_CLOSURE)
+        return zl_object_retain(caller->closure);
     zl_throw(cx, ZL_ERROR, "Current function is not a closure");
     return NULL;
 }
@@ -150,7 +161,8 @@ zl_array *zl_closure_captures(zl_context *cx, zl_object *closure) {
     uint32_t first = function->parameter_count + !!(function->flags & ZL_FUNCTION_VARIADIC);
     zl_array *captures = zl_array_new(cx, function->capture_count);
     for (uint32_t i = 0; i < function->capture_count; i++) {
-        if (zl_is_defined(closure->slots[i])) zl_array_set(cx, captures, function->body->local_names[first + i], zl_retain(closure->slots[i]));
+        if (zl_is_defined(closure->slots[i]))
+            zl_array_set(cx, captures, function->body->local_names[first + i], zl_retain(closure->slots[i]));
     }
     return captures;
 }
@@ -171,7 +183,8 @@ zl_array *zl_static_variables(zl_context *cx, const zl_function *function, zl_ob
 }
 
 static zl_value invoke_closure(zl_context *cx, zl_frame *frame) {
-    return zl_call_for_reference(cx, &closure_of(frame->this)->callable, frame->argument_count, frame->registers, zl_frame_named_arguments(frame));
+    return zl_call_for_reference(cx, &closure_of(frame->this)->callable, frame->argument_count, frame->registers,
+                                 zl_frame_named_arguments(frame));
 }
 
 const zl_function *zl_closure_invoke_method(zl_context *cx, zl_object *closure) {
@@ -180,7 +193,8 @@ const zl_function *zl_closure_invoke_method(zl_context *cx, zl_object *closure) 
     *method = (zl_function){
         .entry = zl_enter_builtin,
         .by_reference = function->by_reference,
-        .flags = ZL_PUBLIC | ZL_FUNCTION_TAKES_NAMED | (function->flags & (ZL_FUNCTION_VARIADIC | ZL_FUNCTION_RETURNS_REFERENCE)),
+        .flags = ZL_PUBLIC | ZL_FUNCTION_TAKES_NAMED |
+                 (function->flags & (ZL_FUNCTION_VARIADIC | ZL_FUNCTION_RETURNS_REFERENCE)),
         .parameter_count = function->parameter_count,
         .required_count = function->required_count,
         .frame_size = sizeof(zl_frame),
@@ -199,8 +213,10 @@ static zl_array *describe_parameters(zl_context *cx, const zl_function *function
     zl_array *parameters = zl_array_new(cx, count);
     for (uint32_t i = 0; i < count; i++) {
         const zl_parameter *parameter = &function->parameters[i];
-        zl_string *name = zl_string_format(cx, "%s$%s", parameter->flags & ZL_PARAMETER_BY_REFERENCE ? "&" : "", parameter->name->bytes);
-        zl_array_set(cx, parameters, name, zl_string_value(i < function->required_count ? ZL_STR("<required>") : ZL_STR("<optional>")));
+        zl_string *name = zl_string_format(cx, "%s$%s", parameter->flags & ZL_PARAMETER_BY_REFERENCE ? "&" : "",
+                                           parameter->name->bytes);
+        zl_array_set(cx, parameters, name,
+                     zl_string_value(i < function->required_count ? ZL_STR("<required>") : ZL_STR("<optional>")));
         zl_string_release(cx, name);
     }
     return parameters;
@@ -233,9 +249,11 @@ static void release_closure(zl_context *cx, zl_object *object) {
     zl_closure *closure = closure_of(object);
     const zl_function *function = closure->callable.function;
     if (!function) return;
-    for (uint32_t i = 0; i < function->capture_count; i++) zl_release(cx, object->slots[i]);
+    for (uint32_t i = 0; i < function->capture_count; i++)
+        zl_release(cx, object->slots[i]);
     if (closure->statics) {
-        for (uint32_t i = 0; i < function->body->static_count; i++) zl_release(cx, closure->statics[i]);
+        for (uint32_t i = 0; i < function->body->static_count; i++)
+            zl_release(cx, closure->statics[i]);
         zl_free(cx, closure->statics);
     }
     zl_string_release(cx, closure->callable.magic_name);
@@ -245,8 +263,10 @@ static void release_closure(zl_context *cx, zl_object *object) {
 static void traverse_closure(zl_visitor *visitor, zl_object *object) {
     const zl_closure *closure = closure_of(object);
     const zl_function *function = closure->callable.function;
-    for (uint32_t i = 0; function && i < function->capture_count; i++) zl_visit(visitor, object->slots[i]);
-    for (uint32_t i = 0; closure->statics && i < function->body->static_count; i++) zl_visit(visitor, closure->statics[i]);
+    for (uint32_t i = 0; function && i < function->capture_count; i++)
+        zl_visit(visitor, object->slots[i]);
+    for (uint32_t i = 0; closure->statics && i < function->body->static_count; i++)
+        zl_visit(visitor, closure->statics[i]);
     if (closure->callable.this) zl_visit(visitor, zl_object_value(closure->callable.this));
 }
 
@@ -255,7 +275,8 @@ static int compare_closures(zl_context *cx, zl_value left, zl_value right) {
     zl_callable one = closure_of(left.object)->callable;
     zl_callable other = closure_of(right.object)->callable;
     one.closure = other.closure = NULL;
-    return !(closure_of(left.object)->from_callable && closure_of(right.object)->from_callable && zl_callable_equals(&one, &other));
+    return !(closure_of(left.object)->from_callable && closure_of(right.object)->from_callable &&
+             zl_callable_equals(&one, &other));
 }
 
 const zl_object_handlers zl_closure_handlers = {

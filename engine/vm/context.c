@@ -45,14 +45,16 @@ zl_context *zl_context_create(zl_engine *engine) {
 }
 
 void zl_context_destroy(zl_context *cx) {
-    for (size_t i = 0; i < ZL_STATE_LIMIT; i++) free(cx->lasting_states[i]);
+    for (size_t i = 0; i < ZL_STATE_LIMIT; i++)
+        free(cx->lasting_states[i]);
     if (cx->memory && cx->memory->native.base) zl_stack_destroy(&cx->memory->native);
     free(cx->memory);
     zl_heap_destroy(&cx->heap);
     munmap(cx, stack_offset() + stack_size);
 }
 
-void zl_init_vm_stack(zl_vm_stack *stack, char *base, size_t size, char *native_base, size_t native_size, size_t allowance) {
+void zl_init_vm_stack(zl_vm_stack *stack, char *base, size_t size, char *native_base, size_t native_size,
+                      size_t allowance) {
     *stack = (zl_vm_stack){
         .base = base,
         .limit = base + STACK_STEP,
@@ -87,8 +89,10 @@ void zl_context_begin(zl_context *cx, zl_generation *generation) {
 }
 
 void zl_context_reset(zl_context *cx) {
-    while (cx->cleanups) zl_cleanup_run(cx->cleanups);
-    for (size_t i = 0; i < cx->undo.count; i++) cx->slots[cx->undo.slots[i]] = NULL;
+    while (cx->cleanups)
+        zl_cleanup_run(cx->cleanups);
+    for (size_t i = 0; i < cx->undo.count; i++)
+        cx->slots[cx->undo.slots[i]] = NULL;
     if (cx->memory->went_deep) {
         madvise((char *)cx + stack_offset() + WARM_STACK, stack_size - WARM_STACK, MADV_DONTNEED);
         if (!cx->memory->running) zl_stack_trim(&cx->memory->native, WARM_STACK);

@@ -9,7 +9,8 @@ static bool check_array_access(zl_context *cx, const zl_object *object) {
     return false;
 }
 
-static zl_value call_offset_method(zl_context *cx, zl_object *object, zl_magic method, zl_value offset, zl_value value) {
+static zl_value call_offset_method(zl_context *cx, zl_object *object, zl_magic method, zl_value offset,
+                                   zl_value value) {
     zl_value arguments[] = {zl_is_defined(offset) ? offset : zl_null(), value};
     zl_callable callable = {object->class->magic[method], object, object->class};
     return zl_call_for_reference(cx, &callable, method == ZL_MAGIC_OFFSET_SET ? 2 : 1, arguments, NULL);
@@ -30,21 +31,25 @@ zl_value zl_standard_read_dimension(zl_context *cx, zl_object *object, zl_value 
 }
 
 void zl_standard_write_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_value value) {
-    if (check_array_access(cx, object)) zl_release(cx, call_offset_method(cx, object, ZL_MAGIC_OFFSET_SET, offset, value));
+    if (check_array_access(cx, object))
+        zl_release(cx, call_offset_method(cx, object, ZL_MAGIC_OFFSET_SET, offset, value));
 }
 
 bool zl_standard_has_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_presence presence) {
-    if (!check_array_access(cx, object) || !offset_method_says(cx, object, ZL_MAGIC_OFFSET_EXISTS, offset)) return false;
+    if (!check_array_access(cx, object) || !offset_method_says(cx, object, ZL_MAGIC_OFFSET_EXISTS, offset))
+        return false;
     return presence != ZL_PRESENCE_NOT_EMPTY || offset_method_says(cx, object, ZL_MAGIC_OFFSET_GET, offset);
 }
 
 void zl_standard_unset_dimension(zl_context *cx, zl_object *object, zl_value offset) {
-    if (check_array_access(cx, object)) zl_release(cx, call_offset_method(cx, object, ZL_MAGIC_OFFSET_UNSET, offset, zl_undefined()));
+    if (check_array_access(cx, object))
+        zl_release(cx, call_offset_method(cx, object, ZL_MAGIC_OFFSET_UNSET, offset, zl_undefined()));
 }
 
 zl_value zl_read_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_access access) {
     const zl_object_handlers *handlers = object->class->handlers;
-    zl_value result = (handlers->read_dimension ? handlers->read_dimension : zl_standard_read_dimension)(cx, object, offset, access);
+    zl_value result =
+        (handlers->read_dimension ? handlers->read_dimension : zl_standard_read_dimension)(cx, object, offset, access);
     return access >= ZL_ACCESS_WRITE ? result : zl_unwrap(cx, result);
 }
 
@@ -55,7 +60,8 @@ void zl_write_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_v
 
 bool zl_has_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_presence presence) {
     const zl_object_handlers *handlers = object->class->handlers;
-    return (handlers->has_dimension ? handlers->has_dimension : zl_standard_has_dimension)(cx, object, offset, presence);
+    return (handlers->has_dimension ? handlers->has_dimension : zl_standard_has_dimension)(cx, object, offset,
+                                                                                           presence);
 }
 
 void zl_unset_dimension(zl_context *cx, zl_object *object, zl_value offset) {
@@ -71,7 +77,8 @@ static zl_value string_offset(zl_context *cx, zl_value offset, bool quiet) {
     if (zl_is(offset, ZL_STRING)) {
         bool trailing;
         zl_value number = zl_parse_number(offset.string->bytes, offset.string->length, &trailing);
-        if (number.tag == ZL_INT && trailing) zl_raise(cx, ZL_E_WARNING, "Illegal string offset \"%s\"", offset.string->bytes);
+        if (number.tag == ZL_INT && trailing)
+            zl_raise(cx, ZL_E_WARNING, "Illegal string offset \"%s\"", offset.string->bytes);
         if (number.tag == ZL_INT) return number;
         if (quiet) return zl_undefined();
     } else if (zl_kind_of(offset) < ZL_STRING) {
@@ -144,7 +151,8 @@ static void refuse_string_target(zl_context *cx, zl_value offset, const char *me
 
 static zl_value array_key(zl_context *cx, zl_value offset, const char *verb, const char *place) {
     zl_value key = zl_to_key(cx, offset);
-    if (!zl_is_defined(key)) zl_throw(cx, ZL_TYPE_ERROR, "Cannot %s offset of type %s %s", verb, zl_type_name(offset), place);
+    if (!zl_is_defined(key))
+        zl_throw(cx, ZL_TYPE_ERROR, "Cannot %s offset of type %s %s", verb, zl_type_name(offset), place);
     return cx->exception ? zl_undefined() : key;
 }
 
@@ -237,7 +245,8 @@ static zl_value element_target(zl_context *cx, zl_value *slot, zl_value offset, 
 static zl_value object_target(zl_context *cx, zl_object *object, zl_value offset, zl_access access) {
     zl_value result = zl_read_dimension(cx, zl_object_retain(object), offset, access);
     if (zl_is_defined(result) && result.tag != ZL_TAG_REFERENCE && result.tag != ZL_TAG_OBJECT) {
-        zl_raise(cx, ZL_E_NOTICE, "Indirect modification of overloaded element of %s has no effect", object->class->name->bytes);
+        zl_raise(cx, ZL_E_NOTICE, "Indirect modification of overloaded element of %s has no effect",
+                 object->class->name->bytes);
     }
     zl_object_release(cx, object);
     return zl_is_defined(result) ? result : zl_null();
@@ -245,13 +254,16 @@ static zl_value object_target(zl_context *cx, zl_object *object, zl_value offset
 
 static void refuse_scalar(zl_context *cx, zl_access access) {
     bool unsets = access == ZL_ACCESS_UNSET;
-    zl_throw(cx, ZL_ERROR, unsets ? "Cannot unset offset in a non-array variable" : "Cannot use a scalar value as an array");
+    zl_throw(cx, ZL_ERROR,
+             unsets ? "Cannot unset offset in a non-array variable" : "Cannot use a scalar value as an array");
 }
 
 // Readies operand a to be indexed, and gives operand b.
-static zl_value open_container(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_target *target, zl_access access) {
+static zl_value open_container(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_target *target,
+                               zl_access access) {
     zl_open_target(frame, ip, target);
-    if (target->is_local && !zl_is_defined(*target->slot) && access != ZL_ACCESS_WRITE) zl_warn_undefined_local(cx, frame, ip->a);
+    if (target->is_local && !zl_is_defined(*target->slot) && access != ZL_ACCESS_WRITE)
+        zl_warn_undefined_local(cx, frame, ip->a);
     if (access != ZL_ACCESS_UNSET) {
         make_array(cx, target->slot);
     } else if (zl_deref(*target->slot).tag == ZL_FALSE) {
@@ -334,7 +346,8 @@ ZL_RUNTIME(update_dimension) {
 }
 
 static void unset_element(zl_context *cx, zl_value *slot, zl_value offset) {
-    zl_value key = zl_is(offset, ZL_NULL) ? zl_string_value(zl_empty_string()) : array_key(cx, offset, "unset", "on array");
+    zl_value key =
+        zl_is(offset, ZL_NULL) ? zl_string_value(zl_empty_string()) : array_key(cx, offset, "unset", "on array");
     slot = zl_deref_slot(slot);
     if (!zl_is_defined(key) || !zl_is(*slot, ZL_ARRAY)) return;
     const zl_value *element = zl_array_find_key(slot->array, key);
@@ -401,7 +414,8 @@ static bool spread_element(zl_context *cx, zl_value key, zl_value value, void *a
 }
 
 void zl_refuse_unpacking(zl_context *cx, zl_value source) {
-    zl_throw(cx, source.tag == ZL_TAG_OBJECT ? ZL_TYPE_ERROR : ZL_ERROR, "Only arrays and Traversables can be unpacked, %s given", zl_value_name(source));
+    zl_throw(cx, source.tag == ZL_TAG_OBJECT ? ZL_TYPE_ERROR : ZL_ERROR,
+             "Only arrays and Traversables can be unpacked, %s given", zl_value_name(source));
 }
 
 ZL_RUNTIME(spread_elements) {
@@ -410,7 +424,8 @@ ZL_RUNTIME(spread_elements) {
     if (zl_is(source, ZL_ARRAY)) {
         zl_array_reserve(cx, array, (size_t)array->used + source.array->count);
         ZL_ARRAY_EACH (source.array, position) {
-            if (!spread_element(cx, zl_array_key_at(source.array, position), source.array->values[position], array)) break;
+            if (!spread_element(cx, zl_array_key_at(source.array, position), source.array->values[position], array))
+                break;
         }
     } else if (ip->flags & ZL_FETCH_IN_CONSTANT) {
         zl_throw(cx, ZL_ERROR, "Only arrays can be unpacked in constant expression");

@@ -15,7 +15,8 @@ const zl_function zl_magic_trampoline = {
     .parameters = &any_arguments,
 };
 
-const zl_function zl_missing_constructor = {.entry = zl_enter_builtin, .frame_size = sizeof(zl_frame), .native = do_nothing};
+const zl_function zl_missing_constructor = {
+    .entry = zl_enter_builtin, .frame_size = sizeof(zl_frame), .native = do_nothing};
 
 void zl_release_header(zl_context *cx, const zl_frame *frame) {
     uint32_t flags = frame->flags;
@@ -31,7 +32,8 @@ void zl_abandon_call(zl_context *cx, zl_frame *frame, uint32_t count) {
     frame->argument_count = count;
     frame->flags |= ZL_FRAME_LEAVING;
     cx->frame = frame;
-    for (uint32_t i = 0; i < count; i++) zl_release(cx, frame->registers[i]);
+    for (uint32_t i = 0; i < count; i++)
+        zl_release(cx, frame->registers[i]);
     cx->frame = frame->caller;
     zl_release_header(cx, frame);
 }
@@ -39,10 +41,12 @@ void zl_abandon_call(zl_context *cx, zl_frame *frame, uint32_t count) {
 void zl_leave_frame(zl_context *cx, zl_frame *frame) {
     frame->flags |= ZL_FRAME_LEAVING;
     if (frame->flags & ZL_FRAME_NAME_TABLE) zl_detach_names(cx, frame);
-    for (uint32_t i = 0; i < frame->function->local_count; i++) zl_release(cx, frame->registers[i]);
+    for (uint32_t i = 0; i < frame->function->local_count; i++)
+        zl_release(cx, frame->registers[i]);
     uint32_t count;
     const zl_value *extras = zl_frame_extras(frame, &count);
-    for (uint32_t i = 0; i < count; i++) zl_release(cx, extras[i]);
+    for (uint32_t i = 0; i < count; i++)
+        zl_release(cx, extras[i]);
     cx->frame = frame->caller;
     zl_release_header(cx, frame);
 }
@@ -63,8 +67,10 @@ static void lay_out(zl_frame *frame) {
     if (given > kept) frame->flags |= ZL_FRAME_EXTRA_ARGUMENTS;
     uint32_t extra_count;
     zl_value *extras = zl_frame_extras(frame, &extra_count);
-    for (uint32_t i = extra_count; i-- > 0;) extras[i] = frame->registers[kept + i];
-    for (uint32_t i = kept; i < function->local_count; i++) frame->registers[i].tag = ZL_UNDEFINED;
+    for (uint32_t i = extra_count; i-- > 0;)
+        extras[i] = frame->registers[kept + i];
+    for (uint32_t i = kept; i < function->local_count; i++)
+        frame->registers[i].tag = ZL_UNDEFINED;
     uint32_t first_capture = function->parameter_count + !!(function->flags & ZL_FUNCTION_VARIADIC);
     for (uint32_t i = 0; i < function->capture_count; i++) {
         frame->registers[first_capture + i] = zl_retain(frame->closure->slots[i]);
@@ -75,12 +81,13 @@ static void throw_too_few(zl_context *cx, const zl_frame *frame) {
     const zl_function *function = frame->function;
     const zl_frame *caller = zl_live_frame(frame->caller);
     zl_string *name = zl_function_display_name(cx, function);
-    zl_string *place = caller && caller->function->body
-                           ? zl_string_format(cx, " in %s on line %u", caller->function->origin.file->bytes, zl_frame_line(caller))
-                           : zl_empty_string();
-    zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "Too few arguments to function %s(), %u passed%s and %s %u expected", name->bytes,
-             frame->argument_count, place->bytes, function->required_count == function->parameter_count ? "exactly" : "at least",
-             function->required_count);
+    zl_string *place =
+        caller && caller->function->body
+            ? zl_string_format(cx, " in %s on line %u", caller->function->origin.file->bytes, zl_frame_line(caller))
+            : zl_empty_string();
+    zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "Too few arguments to function %s(), %u passed%s and %s %u expected",
+             name->bytes, frame->argument_count, place->bytes,
+             function->required_count == function->parameter_count ? "exactly" : "at least", function->required_count);
     zl_string_release(cx, place);
     zl_string_release(cx, name);
 }
@@ -100,7 +107,8 @@ static bool fill_parameter(zl_context *cx, zl_frame *frame, uint32_t index) {
     return !cx->exception;
 }
 
-ZL_INLINE bool check_argument(zl_context *cx, zl_frame *frame, uint32_t index, const zl_parameter *parameter, zl_value *argument) {
+ZL_INLINE bool check_argument(zl_context *cx, zl_frame *frame, uint32_t index, const zl_parameter *parameter,
+                              zl_value *argument) {
     return zl_accepts(parameter->accepts, zl_deref(*argument)) || zl_verify_argument(cx, frame, index, argument);
 }
 
@@ -128,7 +136,8 @@ static bool collect_variadic(zl_context *cx, zl_frame *frame) {
 static bool bind_parameters(zl_context *cx, zl_frame *frame) {
     const zl_function *function = frame->function;
     const zl_instruction *past_end = function->code + function->body->instruction_count; // See zl_frame_is_running().
-    for (uint32_t i = 0; frame->flags & ZL_FRAME_ARGUMENT_GAPS && i < frame->argument_count && i < function->parameter_count; i++) {
+    for (uint32_t i = 0;
+         frame->flags & ZL_FRAME_ARGUMENT_GAPS && i < frame->argument_count && i < function->parameter_count; i++) {
         frame->ip = past_end + i;
         if (!zl_is_defined(frame->registers[i]) && !fill_parameter(cx, frame, i)) return false;
     }
@@ -177,12 +186,14 @@ void zl_redirect_to_magic(zl_context *cx, zl_frame *frame) {
     frame->registers[1] = zl_array_value(arguments);
 }
 
-const zl_function *zl_function_variant(zl_context *cx, const zl_function *function, const zl_class *scope, bool foreign_this) {
+const zl_function *zl_function_variant(zl_context *cx, const zl_function *function, const zl_class *scope,
+                                       bool foreign_this) {
     zl_function *original = (zl_function *)function->original;
     if (!scope && !foreign_this) return original;
     uint32_t flag = foreign_this ? ZL_FUNCTION_FOREIGN_THIS : 0;
     const zl_function *first = atomic_load_explicit(&original->variants, memory_order_acquire);
-    for (const zl_function *variant = first; variant; variant = atomic_load_explicit(&variant->variants, memory_order_relaxed)) {
+    for (const zl_function *variant = first; variant;
+         variant = atomic_load_explicit(&variant->variants, memory_order_relaxed)) {
         if (variant->scope == scope && (variant->flags & ZL_FUNCTION_FOREIGN_THIS) == flag) return variant;
     }
     // If two threads race, one copy is simply never found again.

@@ -61,7 +61,8 @@ static bool call_error_handler(zl_context *cx, zl_script_handlers *handlers, con
 
 void zl_raise_at(zl_context *cx, zl_level level, zl_string *file, uint32_t line, zl_string *message) {
     enum {
-        UNHANDLED = ZL_E_ERROR | ZL_E_PARSE | ZL_E_CORE_ERROR | ZL_E_CORE_WARNING | ZL_E_COMPILE_ERROR | ZL_E_COMPILE_WARNING,
+        UNHANDLED =
+            ZL_E_ERROR | ZL_E_PARSE | ZL_E_CORE_ERROR | ZL_E_CORE_WARNING | ZL_E_COMPILE_ERROR | ZL_E_COMPILE_WARNING,
         WARNINGS = ZL_E_WARNING | ZL_E_CORE_WARNING | ZL_E_COMPILE_WARNING | ZL_E_USER_WARNING,
     };
     if (!file) {
@@ -76,12 +77,15 @@ void zl_raise_at(zl_context *cx, zl_level level, zl_string *file, uint32_t line,
         }
     } else if (handlers && zl_is_defined(handlers->error) && handlers->error_mask & level && !(level & UNHANDLED)) {
         zl_value place = zl_string_value(file ? file : ZL_STR("Unknown"));
-        if (call_error_handler(cx, handlers, (zl_value[]){zl_int(level), zl_string_value(message), place, zl_int(line)})) return;
+        if (call_error_handler(cx, handlers,
+                               (zl_value[]){zl_int(level), zl_string_value(message), place, zl_int(line)}))
+            return;
     }
     if (level & ZL_E_FATAL) {
         zl_objects_mark_destructed(cx);
         zl_object *pending = zl_exception_take(cx);
-        if (pending && !zl_exception_is_exit(pending) && !cx->heap.exhausted) zl_report_exception(cx, pending, ZL_E_WARNING);
+        if (pending && !zl_exception_is_exit(pending) && !cx->heap.exhausted)
+            zl_report_exception(cx, pending, ZL_E_WARNING);
     }
     zl_report_error(cx, level, file, line, message);
     if (level & ZL_E_FATAL) zl_bail_out(cx);

@@ -45,7 +45,8 @@ static void set_slot(zl_context *cx, zl_object *exception, uint32_t slot, zl_val
     // A subclass that gives the property hooks has moved it to another slot.
     if (!exception->class->slot_properties[slot]) {
         const zl_class *base = exception->class;
-        while (!base->slot_properties[slot]) base = base->parent;
+        while (!base->slot_properties[slot])
+            base = base->parent;
         zl_write_property(cx, exception, base->slot_properties[slot]->name, base, value);
         zl_release(cx, value);
     } else if (exception->slots[slot].tag == ZL_TAG_REFERENCE) {
@@ -59,8 +60,10 @@ static void set_slot(zl_context *cx, zl_object *exception, uint32_t slot, zl_val
 static zl_value slot_value(zl_context *cx, zl_object *exception, uint32_t slot) {
     if (ZL_LIKELY(zl_is_defined(exception->slots[slot]))) return zl_retain(zl_deref(exception->slots[slot]));
     const zl_class *base = exception->class;
-    while (!base->slot_properties[slot] || !zl_class_is_builtin(base)) base = base->parent;
-    return zl_read_property(cx, exception, base->slot_properties[slot]->name, base->slot_properties[slot]->owner, ZL_ACCESS_READ);
+    while (!base->slot_properties[slot] || !zl_class_is_builtin(base))
+        base = base->parent;
+    return zl_read_property(cx, exception, base->slot_properties[slot]->name, base->slot_properties[slot]->owner,
+                            ZL_ACCESS_READ);
 }
 
 static zl_string *slot_text(zl_context *cx, zl_object *exception, uint32_t slot) {
@@ -105,7 +108,8 @@ static void exception_clone(zl_context *cx, zl_object *self) {
 
 //@ function Exception::__construct(string $message = "", int $code = 0, ?Throwable $previous = null)
 //@ function Error::__construct(string $message = "", int $code = 0, ?Throwable $previous = null)
-static void exception_construct(zl_context *cx, zl_object *self, zl_string *message, int64_t code, zl_object *previous) {
+static void exception_construct(zl_context *cx, zl_object *self, zl_string *message, int64_t code,
+                                zl_object *previous) {
     bool has_message = cx->frame->argument_count > 0 && zl_is_defined(cx->frame->registers[0]);
     if (has_message) set_slot(cx, self, ZL_THROWABLE_MESSAGE, zl_string_value(zl_string_retain(message)));
     if (code) set_slot(cx, self, ZL_THROWABLE_CODE, zl_int(code));
@@ -114,8 +118,8 @@ static void exception_construct(zl_context *cx, zl_object *self, zl_string *mess
 
 //@ function ErrorException::__construct(string $message = "", int $code = 0, int $severity = E_ERROR,
 //@     ?string $filename = null, ?int $line = null, ?Throwable $previous = null)
-static void error_exception_construct(zl_context *cx, zl_object *self, zl_string *message, int64_t code, int64_t severity,
-                                      zl_string *file, zl_optional_int line, zl_object *previous) {
+static void error_exception_construct(zl_context *cx, zl_object *self, zl_string *message, int64_t code,
+                                      int64_t severity, zl_string *file, zl_optional_int line, zl_object *previous) {
     exception_construct(cx, self, message, code, previous);
     set_slot(cx, self, SEVERITY_SLOT, zl_int(severity));
     if (file) set_slot(cx, self, ZL_THROWABLE_FILE, zl_string_value(zl_string_retain(file)));
@@ -193,7 +197,8 @@ static void describe(zl_context *cx, zl_buffer *buffer, zl_object *exception) {
     zl_buffer_add_string(cx, buffer, message);
     bool about_call = class == ZL_CLASS(cx, TypeError) || class == ZL_CLASS(cx, ArgumentCountError);
     if (about_call && strstr(message->bytes, ", called in ")) zl_buffer_add_text(cx, buffer, " and defined");
-    zl_buffer_format(cx, buffer, " in %s:%" PRId64 "\nStack trace:\n", file->bytes, slot_number(cx, exception, ZL_THROWABLE_LINE));
+    zl_buffer_format(cx, buffer, " in %s:%" PRId64 "\nStack trace:\n", file->bytes,
+                     slot_number(cx, exception, ZL_THROWABLE_LINE));
     zl_buffer_add_string(cx, buffer, trace);
     zl_string_release(cx, trace);
     zl_string_release(cx, file);

@@ -127,7 +127,8 @@ static void swap_strands(zl_context *cx, strand *other) {
 static void call_fiber_function(zl_context *cx, void *data) {
     fiber *self = data;
     const zl_frame *start = self->starter;
-    self->transfer = zl_call_with(cx, &self->callable, start->argument_count, start->registers, zl_frame_named_arguments(start));
+    self->transfer =
+        zl_call_with(cx, &self->callable, start->argument_count, start->registers, zl_frame_named_arguments(start));
     if (cx->exception && zl_exception_is_closing(cx->exception)) cx->exception = NULL;
     self->threw = cx->exception != NULL;
 }
@@ -193,7 +194,8 @@ static int32_t configured_error_reporting(zl_context *cx) {
 static zl_value fiber_start(zl_context *cx, zl_object *object, zl_arguments arguments) {
     fiber *self = fiber_of(object);
     if (!may_switch(cx)) return zl_undefined();
-    if (self->status != UNSTARTED || !self->callable.function) return refuse(cx, "Cannot start a fiber that has already been started");
+    if (self->status != UNSTARTED || !self->callable.function)
+        return refuse(cx, "Cannot start a fiber that has already been started");
     self->stack = take_stack(cx);
     if (!self->stack) return zl_undefined();
     zl_stack *native = &self->stack->native;
@@ -202,7 +204,8 @@ static zl_value fiber_start(zl_context *cx, zl_object *object, zl_arguments argu
     self->bottom = (zl_frame *)native->base;
     *self->bottom = (zl_frame){.function = &fiber_base};
     self->other = (strand){.frame = self->bottom, .error_reporting = configured_error_reporting(cx)};
-    zl_init_vm_stack(&self->other.stack, native->base, FRAME_STACK_SIZE, native->base + FRAME_STACK_SIZE, native->size - FRAME_STACK_SIZE, NATIVE_ALLOWANCE);
+    zl_init_vm_stack(&self->other.stack, native->base, FRAME_STACK_SIZE, native->base + FRAME_STACK_SIZE,
+                     native->size - FRAME_STACK_SIZE, NATIVE_ALLOWANCE);
     zl_stack_prepare(native, run_fiber, self);
     return switch_into(cx, object);
 }
@@ -317,7 +320,8 @@ static const zl_object_handlers fiber_handlers = {
 };
 
 zl_frame *zl_fiber_frame(zl_context *cx, zl_object *object) {
-    if (fiber_of(object)->status != RUNNING) return fiber_of(object)->status == SUSPENDED ? fiber_of(object)->other.frame : NULL;
+    if (fiber_of(object)->status != RUNNING)
+        return fiber_of(object)->status == SUSPENDED ? fiber_of(object)->other.frame : NULL;
     zl_frame *frame = cx->frame;
     for (zl_object *inner = ZL_STATE(cx, fiber_state)->current; inner != object; inner = fiber_of(inner)->resumer) {
         frame = fiber_of(inner)->other.frame;

@@ -33,7 +33,8 @@ uint32_t zl_frame_line(const zl_frame *frame) {
 
 zl_frame *zl_script_frame(zl_context *cx) {
     zl_frame *frame = cx->frame;
-    while (frame && (!frame->function->body || frame->flags & ZL_FRAME_LEAVING)) frame = frame->caller;
+    while (frame && (!frame->function->body || frame->flags & ZL_FRAME_LEAVING))
+        frame = frame->caller;
     return frame;
 }
 
@@ -75,10 +76,10 @@ zl_string *zl_function_display_name(zl_context *cx, const zl_function *function)
 
 zl_string *zl_argument_label(zl_context *cx, const zl_function *function, uint32_t index) {
     zl_string *name = zl_function_display_name(cx, function);
-    zl_string *label =
-        index < function->parameter_count
-            ? zl_string_format(cx, "%s(): Argument #%u ($%s)", name->bytes, index + 1, function->parameters[index].name->bytes)
-            : zl_string_format(cx, "%s(): Argument #%u", name->bytes, index + 1);
+    zl_string *label = index < function->parameter_count
+                           ? zl_string_format(cx, "%s(): Argument #%u ($%s)", name->bytes, index + 1,
+                                              function->parameters[index].name->bytes)
+                           : zl_string_format(cx, "%s(): Argument #%u", name->bytes, index + 1);
     zl_string_release(cx, name);
     return label;
 }
@@ -135,7 +136,8 @@ zl_next zl_finish_update(zl_context *cx, zl_frame *frame, const zl_instruction *
 }
 
 zl_next zl_finish_jump(zl_context *cx, zl_next target) {
-    if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) && !cx->exception) zl_handle_interrupts(cx);
+    if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) && !cx->exception)
+        zl_handle_interrupts(cx);
     return cx->exception ? NULL : target;
 }
 
@@ -166,6 +168,7 @@ void zl_cache_member(zl_context *cx, const zl_instruction *ip, const zl_class *c
 // writing to shared code.
 zl_value *zl_find_and_remember(const zl_array *array, zl_string *key, const zl_instruction *ip) {
     zl_value *element = zl_array_find(array, key);
-    if (element && element != array->values && zl_cache_word(ip) == 0) zl_set_cache_word(ip, (uint64_t)(element - array->values));
+    if (element && element != array->values && zl_cache_word(ip) == 0)
+        zl_set_cache_word(ip, (uint64_t)(element - array->values));
     return element;
 }

@@ -68,7 +68,8 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
 zl_value zl_yield(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     generator *self = generator_of(*owner_of(frame));
     zl_value key = zl_take(cx, frame, ip, zl_kind_b(ip), ip->b, false);
-    zl_value value = zl_kind_a(ip) == ZL_TEMPORARY ? *zl_register(frame, ip->a) : zl_take(cx, frame, ip, zl_kind_a(ip), ip->a, false);
+    zl_value value = zl_kind_a(ip) == ZL_TEMPORARY ? *zl_register(frame, ip->a)
+                                                   : zl_take(cx, frame, ip, zl_kind_a(ip), ip->a, false);
     if (!zl_is_defined(key)) key = zl_int(self->next_key);
     if (key.tag == ZL_INT && key.integer >= self->next_key && key.integer < INT64_MAX) self->next_key = key.integer + 1;
     zl_replace(cx, &self->value, value);
@@ -96,7 +97,8 @@ zl_value zl_yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip
     } else if (is_generator_value(source)) {
         const generator *inner = generator_of(source.object);
         if (!inner->saved && !zl_is_defined(inner->result)) {
-            zl_throw(cx, ZL_ERROR, "Generator passed to yield from was aborted without proper return and is unable to continue");
+            zl_throw(cx, ZL_ERROR,
+                     "Generator passed to yield from was aborted without proper return and is unable to continue");
         } else if (is_driven_by(source.object, *owner_of(frame))) {
             zl_throw(cx, ZL_ERROR, "Impossible to yield from the Generator being currently run");
         }
@@ -127,7 +129,9 @@ zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instructi
 ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
     zl_frame *frame = zl_stack_top(cx);
     zl_frame *saved = self->saved;
-    if (!zl_check_depth(cx) || !zl_ensure_stack(cx, frame, saved->function->frame_size + saved->argument_count * sizeof(zl_value))) return;
+    if (!zl_check_depth(cx) ||
+        !zl_ensure_stack(cx, frame, saved->function->frame_size + saved->argument_count * sizeof(zl_value)))
+        return;
     move_frame(cx, frame, saved, self->saved_size);
     frame->caller = cx->frame;
     cx->frame = self->running = frame;
@@ -141,7 +145,8 @@ ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
     } else {
         zl_release(cx, sent);
     }
-    zl_value outcome = ZL_UNLIKELY(cx->exception) ? zl_invoke(cx, frame, zl_raise_here, ip) : zl_invoke(cx, frame, ip[1].handler, ip + 1);
+    zl_value outcome = ZL_UNLIKELY(cx->exception) ? zl_invoke(cx, frame, zl_raise_here, ip)
+                                                  : zl_invoke(cx, frame, ip[1].handler, ip + 1);
     self->running = NULL;
     if (outcome.tag == ZL_TRUE) return;
     self->saved = NULL;
@@ -199,7 +204,8 @@ static bool continue_delegation(zl_context *cx, generator *self) {
     if (!to_generator && !cx->exception && step_delegate(cx, self)) return true;
     zl_value result = to_generator ? generator_of(self->delegate.object)->result : zl_null();
     if (!zl_is_defined(result) && !cx->exception) {
-        zl_throw_class(cx, ZL_CLASS(cx, ClosedGeneratorException), 0, "Generator yielded from aborted, no return value available");
+        zl_throw_class(cx, ZL_CLASS(cx, ClosedGeneratorException), 0,
+                       "Generator yielded from aborted, no return value available");
     }
     zl_replace(cx, &self->sent, zl_retain(result));
     zl_replace(cx, &self->delegate, zl_undefined());
@@ -220,7 +226,8 @@ static ZL_NOINLINE void resume_chain(zl_context *cx, zl_object *object) {
         zl_object_retain(innermost);
         run(cx, current, object);
         bool yielded = current->saved && !zl_is_defined(current->delegate);
-        bool joined = current->saved && delegates_to_live_generator(current) && generator_of(find_innermost(cx, object))->started;
+        bool joined =
+            current->saved && delegates_to_live_generator(current) && generator_of(find_innermost(cx, object))->started;
         zl_object_release(cx, innermost);
         if (yielded || joined) return;
     }
@@ -249,7 +256,8 @@ ZL_INLINE void ensure_started(zl_context *cx, zl_object *object) {
 //@ function Generator::rewind(): void
 void zl_generator_rewind(zl_context *cx, zl_object *object) {
     ensure_started(cx, object);
-    if (generator_of(object)->advanced && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Cannot rewind a generator that was already run");
+    if (generator_of(object)->advanced && !cx->exception)
+        zl_throw(cx, ZL_EXCEPTION, "Cannot rewind a generator that was already run");
 }
 
 //@ function Generator::next(): void
@@ -279,7 +287,8 @@ bool zl_generator_check_iterable(zl_context *cx, zl_object *object, bool by_refe
     if (!frame) {
         zl_throw(cx, ZL_EXCEPTION, "Cannot traverse an already closed generator");
     } else if (by_reference && !(frame->function->flags & ZL_FUNCTION_RETURNS_REFERENCE)) {
-        zl_throw(cx, ZL_EXCEPTION, "You can only iterate a generator by-reference if it declared that it yields by-reference");
+        zl_throw(cx, ZL_EXCEPTION,
+                 "You can only iterate a generator by-reference if it declared that it yields by-reference");
     }
     return !cx->exception;
 }
@@ -324,7 +333,8 @@ static zl_value generator_throw(zl_context *cx, zl_object *self, zl_object *exce
 static zl_value generator_get_return(zl_context *cx, zl_object *self) {
     ensure_started(cx, self);
     zl_value result = generator_of(self)->result;
-    if (!zl_is_defined(result) && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Cannot get return value of a generator that hasn't returned");
+    if (!zl_is_defined(result) && !cx->exception)
+        zl_throw(cx, ZL_EXCEPTION, "Cannot get return value of a generator that hasn't returned");
     return zl_retain(result);
 }
 
@@ -332,7 +342,8 @@ static zl_value generator_get_return(zl_context *cx, zl_object *self) {
 static zl_array *generator_debug_info(zl_context *cx, zl_object *self) {
     const zl_frame *frame = generator_of(self)->saved;
     zl_array *info = zl_array_new(cx, 1);
-    zl_array_set(cx, info, ZL_STR("function"), frame ? zl_string_value(zl_function_display_name(cx, frame->function)) : zl_null());
+    zl_array_set(cx, info, ZL_STR("function"),
+                 frame ? zl_string_value(zl_function_display_name(cx, frame->function)) : zl_null());
     return info;
 }
 
@@ -349,7 +360,8 @@ static void close_generator(zl_context *cx, zl_object *object, bool run_finally)
     self->closing = true;
     (run_finally ? zl_throw_closing : zl_throw_exit)(cx);
     run(cx, self, object);
-    if (cx->exception && (!run_finally ? zl_exception_is_exit : zl_exception_is_closing)(cx->exception)) cx->exception = NULL;
+    if (cx->exception && (!run_finally ? zl_exception_is_exit : zl_exception_is_closing)(cx->exception))
+        cx->exception = NULL;
     zl_resume_exception(cx, pending);
 }
 
@@ -376,10 +388,12 @@ void zl_traverse_frame(zl_visitor *visitor, const zl_frame *frame) {
     if (frame->flags & ZL_FRAME_LEAVING) return;
     traverse_header(visitor, frame);
     uint32_t count = body ? frame->function->local_count : frame->argument_count;
-    for (uint32_t i = 0; i < count; i++) zl_visit(visitor, frame->registers[i]);
+    for (uint32_t i = 0; i < count; i++)
+        zl_visit(visitor, frame->registers[i]);
     if (!body) return;
     const zl_value *extras = zl_frame_extras(frame, &count);
-    for (uint32_t i = 0; i < count; i++) zl_visit(visitor, extras[i]);
+    for (uint32_t i = 0; i < count; i++)
+        zl_visit(visitor, extras[i]);
     size_t position = (size_t)(frame->ip - frame->function->code);
     for (uint32_t i = 0; i < body->live_range_count; i++) {
         const zl_live_range *range = &body->live_ranges[i];

@@ -86,23 +86,27 @@ ZL_INLINE zl_value zl_spent(zl_operand_kind kind, zl_value value) {
 zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value, zl_next next);
 zl_next zl_interrupt_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_next next);
 // The slow ways of zl_produce().
-zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result, zl_counted *spent, uint64_t spent_tag);
+zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result, zl_counted *spent,
+                          uint64_t spent_tag);
 
 ZL_INLINE zl_next zl_not_null(zl_next next) {
     __builtin_assume(next != NULL);
     return next;
 }
 
-ZL_INLINE zl_next zl_release_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value, zl_next next) {
+ZL_INLINE zl_next zl_release_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value,
+                                  zl_next next) {
     if (!zl_is_counted(value) || --value.counted->refs != 0) return zl_not_null(next);
     return zl_not_null(zl_destroy_then(cx, frame, ip, value, next));
 }
 
 // Stores an owned result in c, and releases what the operands left.
-ZL_INLINE zl_next zl_produce(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value result, zl_value spent) {
+ZL_INLINE zl_next zl_produce(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                             zl_value result, zl_value spent) {
     zl_value *slot = zl_register(frame, ip->c);
     if (zl_is_counted(spent)) {
-        if (ZL_UNLIKELY(spent.counted->refs == 1)) return zl_not_null(zl_produce_slowly(cx, frame, ip, result, spent.counted, spent.tag));
+        if (ZL_UNLIKELY(spent.counted->refs == 1))
+            return zl_not_null(zl_produce_slowly(cx, frame, ip, result, spent.counted, spent.tag));
         spent.counted->refs--;
     }
     if (kind != ZL_LOCAL || ZL_LIKELY(!zl_is_counted(*slot))) {
@@ -120,12 +124,14 @@ ZL_INLINE zl_next zl_produce(zl_context *cx, zl_frame *frame, const zl_instructi
 
 ZL_INLINE zl_next zl_take_jump(zl_context *cx, zl_frame *frame, const zl_instruction *ip, int64_t offset) {
     zl_next target = zl_jump(ip, offset);
-    if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed))) target = zl_interrupt_then(cx, frame, ip, target);
+    if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed)))
+        target = zl_interrupt_then(cx, frame, ip, target);
     return zl_not_null(target);
 }
 
 // Ends a test, and releases what its operands left.
-ZL_INLINE zl_next zl_decide(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind use, bool outcome, zl_value spent) {
+ZL_INLINE zl_next zl_decide(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind use,
+                            bool outcome, zl_value spent) {
     if (zl_release_then(cx, frame, ip, spent, ip) != ip) return &zl_raising;
     if (use == ZL_STORE || use == ZL_STORE_NEGATED) {
         *zl_register(frame, ip->c) = zl_bool(outcome == (use == ZL_STORE));
@@ -138,7 +144,8 @@ ZL_INLINE zl_next zl_decide(zl_context *cx, zl_frame *frame, const zl_instructio
 ZL_INLINE int zl_quick_truth(zl_value value) {
     if (value.tag <= ZL_TRUE) return value.tag == ZL_TRUE;
     if (value.tag == ZL_INT) return value.integer != 0;
-    if (zl_is(value, ZL_STRING)) return value.string->length > 1 || (value.string->length == 1 && value.string->bytes[0] != '0');
+    if (zl_is(value, ZL_STRING))
+        return value.string->length > 1 || (value.string->length == 1 && value.string->bytes[0] != '0');
     if (zl_is(value, ZL_ARRAY)) return value.array->count > 0;
     return value.tag == ZL_TAG_OBJECT && !value.object->class->handlers->cast ? 1 : -1;
 }
@@ -151,20 +158,25 @@ ZL_INLINE zl_value *zl_quick_target(const zl_frame *frame, const zl_instruction 
 }
 
 // Stores operand c, which zl_look() gave as `value`, in a slot that is known to accept it.
-ZL_INLINE zl_next zl_quick_store(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value *slot, zl_value value) {
+ZL_INLINE zl_next zl_quick_store(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                 zl_value *slot, zl_value value) {
     zl_value old = *slot;
     *slot = kind == ZL_TEMPORARY && ip->flags & ZL_UPDATE_RESULT ? zl_retain(value) : zl_own(kind, value);
     return zl_release_then(cx, frame, ip, old, ip + 1);
 }
 
 // An operator or a step whose result has the type that the slot had, so that no declared type can object.
-ZL_INLINE zl_next zl_quick_update(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value *slot) {
+ZL_INLINE zl_next zl_quick_update(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                  zl_value *slot) {
     uint32_t operation = ip->flags & ZL_UPDATE_KIND;
     int64_t sum;
     slot = zl_deref_slot(slot);
     if (kind == ZL_NONE || (kind == ZL_TEMPORARY && operation >= ZL_UPDATE_INCREMENT)) {
-        if (slot->tag != ZL_INT || __builtin_add_overflow(slot->integer, operation == ZL_UPDATE_INCREMENT ? 1 : -1, &sum)) return NULL;
-        if (kind == ZL_TEMPORARY) *zl_register(frame, ip->c) = zl_int(ip->flags & ZL_UPDATE_POSTFIX ? slot->integer : sum);
+        if (slot->tag != ZL_INT ||
+            __builtin_add_overflow(slot->integer, operation == ZL_UPDATE_INCREMENT ? 1 : -1, &sum))
+            return NULL;
+        if (kind == ZL_TEMPORARY)
+            *zl_register(frame, ip->c) = zl_int(ip->flags & ZL_UPDATE_POSTFIX ? slot->integer : sum);
         slot->integer = sum;
         return ip + 1;
     }
@@ -181,7 +193,8 @@ ZL_INLINE zl_next zl_quick_update(zl_context *cx, zl_frame *frame, const zl_inst
         }
         slot->integer = sum;
     } else if (slot->tag == ZL_FLOAT && operand.tag == ZL_FLOAT && operation <= ZL_MULTIPLY) {
-        slot->real = operation == ZL_MULTIPLY ? slot->real * operand.real : slot->real + (operation == ZL_ADD ? operand.real : -operand.real);
+        slot->real = operation == ZL_MULTIPLY ? slot->real * operand.real
+                                              : slot->real + (operation == ZL_ADD ? operand.real : -operand.real);
     } else {
         bool appends = ip->flags == ZL_CONCAT && slot->tag == ZL_TAG_STRING && zl_is(operand, ZL_STRING);
         if (!appends || slot->string->refs != 1 || slot->string == operand.string) return NULL;
@@ -203,7 +216,8 @@ static inline bool zl_update_binds(const zl_instruction *ip) {
 }
 
 // A named class if it is loaded, or self, parent or static; else NULL.
-ZL_INLINE const zl_class *zl_quick_class(const zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind) {
+ZL_INLINE const zl_class *zl_quick_class(const zl_context *cx, const zl_frame *frame, const zl_instruction *ip,
+                                         zl_operand_kind kind) {
     if (kind == ZL_CONSTANT) return cx->slots[zl_peek(frame, ip, ZL_CONSTANT, ip->a).tag >> ZL_SLOT_SHIFT];
     const zl_class *scope = frame->function->scope;
     if (ip->a == ZL_REFERENCE_SELF || !scope) return scope;

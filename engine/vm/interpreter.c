@@ -28,7 +28,8 @@ ZL_NOINLINE ZL_HANDLER(zl_run_generic) {
     ZL_TAIL next->handler(cx, frame, next);
 }
 
-ZL_NOINLINE zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value, zl_next next) {
+ZL_NOINLINE zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value,
+                                    zl_next next) {
     if (value.tag == ZL_TAG_STRING) {
         zl_free(cx, value.string);
         return next;
@@ -43,7 +44,8 @@ ZL_COLD zl_next zl_interrupt_then(zl_context *cx, zl_frame *frame, const zl_inst
     return zl_finish_jump(cx, next) ? next : &zl_raising;
 }
 
-ZL_NOINLINE zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result, zl_counted *spent, uint64_t spent_tag) {
+ZL_NOINLINE zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result,
+                                      zl_counted *spent, uint64_t spent_tag) {
     frame->ip = ip;
     zl_release_inline(cx, (zl_value){.counted = spent, .tag = spent_tag});
     return zl_finish(cx, frame, ip, result) ? ip + 1 : &zl_raising;

@@ -17,9 +17,11 @@ static zl_value call_step(zl_context *cx, zl_object *iterator, zl_magic method) 
 zl_object *zl_iterator_open(zl_context *cx, zl_object *traversable) {
     zl_object *object = zl_object_retain(traversable);
     while (!object->class->magic[ZL_MAGIC_VALID]) {
-        zl_value next = object->class->magic[ZL_MAGIC_GET_ITERATOR] ? call_step(cx, object, ZL_MAGIC_GET_ITERATOR) : zl_null();
+        zl_value next =
+            object->class->magic[ZL_MAGIC_GET_ITERATOR] ? call_step(cx, object, ZL_MAGIC_GET_ITERATOR) : zl_null();
         if (!cx->exception && (!zl_instance_of(next, ZL_CLASS(cx, Traversable)) || next.object == object)) {
-            zl_throw(cx, ZL_EXCEPTION, "Objects returned by %s::getIterator() must be traversable or implement interface Iterator",
+            zl_throw(cx, ZL_EXCEPTION,
+                     "Objects returned by %s::getIterator() must be traversable or implement interface Iterator",
                      object->class->name->bytes);
         }
         zl_object_release(cx, object);
@@ -78,13 +80,15 @@ ZL_INLINE bool take_current(zl_context *cx, zl_object *iterator, bool by_referen
         return true;
     }
     if (!zl_iterator_valid(cx, iterator)) return false;
-    *value = by_reference ? iterator->class->handlers->current_reference(cx, iterator) : zl_iterator_current(cx, iterator);
+    *value =
+        by_reference ? iterator->class->handlers->current_reference(cx, iterator) : zl_iterator_current(cx, iterator);
     if (key) *key = zl_iterator_key(cx, iterator);
     if (cx->exception) zl_release(cx, *value);
     return !cx->exception;
 }
 
-bool zl_iterate(zl_context *cx, zl_object *traversable, bool (*visit)(zl_context *cx, zl_value key, zl_value value, void *data), void *data) {
+bool zl_iterate(zl_context *cx, zl_object *traversable,
+                bool (*visit)(zl_context *cx, zl_value key, zl_value value, void *data), void *data) {
     zl_object *iterator = zl_iterator_open(cx, traversable);
     if (!iterator) return false;
     zl_iterator_rewind(cx, iterator);
@@ -102,7 +106,9 @@ bool zl_iterate(zl_context *cx, zl_object *traversable, bool (*visit)(zl_context
 
 static bool may_take_references(zl_context *cx, zl_object *iterator) {
     if (zl_is_generator(iterator)) return zl_generator_check_iterable(cx, iterator, true);
-    if (iterator->class->handlers->current_reference && zl_function_is_builtin(iterator->class->magic[ZL_MAGIC_CURRENT])) return true;
+    if (iterator->class->handlers->current_reference &&
+        zl_function_is_builtin(iterator->class->magic[ZL_MAGIC_CURRENT]))
+        return true;
     zl_throw(cx, ZL_ERROR, "An iterator cannot be used with foreach by reference");
     return false;
 }
@@ -145,7 +151,8 @@ static void warn_not_iterable(zl_context *cx, zl_value value) {
 
 ZL_RUNTIME(iterate) {
     bool by_reference = ip->flags;
-    zl_value subject = by_reference && zl_kind_a(ip) == ZL_TEMPORARY ? *zl_register(frame, ip->a) : zl_take_a(cx, frame, ip);
+    zl_value subject =
+        by_reference && zl_kind_a(ip) == ZL_TEMPORARY ? *zl_register(frame, ip->a) : zl_take_a(cx, frame, ip);
     zl_value state[] = {zl_array_value(zl_empty_array()), zl_int(0)};
     if (zl_is(zl_deref(subject), ZL_ARRAY)) {
         if (by_reference) zl_make_reference(cx, &subject);
@@ -177,7 +184,8 @@ static bool next_in_array(zl_value *registers, zl_value *value, zl_value *key) {
 }
 
 // The array must be unshared if references are taken.
-static bool next_by_cursor(zl_context *cx, zl_cursor *cursor, zl_array *array, bool by_reference, zl_value *value, zl_value *key) {
+static bool next_by_cursor(zl_context *cx, zl_cursor *cursor, zl_array *array, bool by_reference, zl_value *value,
+                           zl_value *key) {
     uint32_t *next = zl_cursor_position(cx, cursor, array);
     uint32_t position = zl_array_skip_holes(array, *next);
     if (position >= array->used) return false;
@@ -199,16 +207,19 @@ static zl_value declared_element(zl_context *cx, zl_object *object, const zl_pro
     if (!hook && (!slot || !zl_is_defined(*slot))) return zl_undefined();
     if (!by_reference) return zl_retain(zl_deref(*slot));
     if (zl_property_has_hooks(property)) {
-        zl_throw(cx, ZL_ERROR, "Cannot create reference to property %s::$%s", object->class->name->bytes, property->name->bytes);
+        zl_throw(cx, ZL_ERROR, "Cannot create reference to property %s::$%s", object->class->name->bytes,
+                 property->name->bytes);
     } else if (property->flags & ZL_READONLY) {
-        zl_throw(cx, ZL_ERROR, "Cannot acquire reference to readonly property %s::$%s", property->owner->name->bytes, property->name->bytes);
+        zl_throw(cx, ZL_ERROR, "Cannot acquire reference to readonly property %s::$%s", property->owner->name->bytes,
+                 property->name->bytes);
     } else if (zl_prepare_property_slot(cx, slot, property, ZL_FOR_REFERENCE)) {
         return zl_retain(zl_reference_value(zl_make_reference(cx, slot)));
     }
     return zl_undefined();
 }
 
-static bool next_property(zl_context *cx, zl_object *object, walk *state, bool by_reference, zl_value *value, zl_value *key) {
+static bool next_property(zl_context *cx, zl_object *object, walk *state, bool by_reference, zl_value *value,
+                          zl_value *key) {
     const zl_class *class = object->class;
     while (state->declared < class->layout_count) {
         const zl_property *property = class->layout[state->declared++];
@@ -217,14 +228,17 @@ static bool next_property(zl_context *cx, zl_object *object, walk *state, bool b
         *key = zl_string_value(property->name);
         if (zl_is_defined(*value) || cx->exception) return !cx->exception;
     }
-    if (!object->dynamic || !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key)) return false;
+    if (!object->dynamic || !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key))
+        return false;
     const char *class_name, *name;
     size_t length;
-    if (zl_unmangle(key->string, &class_name, &name, &length) && class_name) zl_replace(cx, key, zl_string_value(zl_string_new(cx, name, length)));
+    if (zl_unmangle(key->string, &class_name, &name, &length) && class_name)
+        zl_replace(cx, key, zl_string_value(zl_string_new(cx, name, length)));
     return true;
 }
 
-static bool next_element(zl_context *cx, zl_value *registers, const zl_instruction *ip, zl_value *value, zl_value *key) {
+static bool next_element(zl_context *cx, zl_value *registers, const zl_instruction *ip, zl_value *value,
+                         zl_value *key) {
     if (registers[1].tag == ZL_INT) {
         if (registers[0].tag != ZL_TAG_OBJECT) return next_in_array(registers, value, key);
         if (registers[1].integer++ > 0) zl_iterator_next(cx, registers[0].object);
@@ -232,7 +246,8 @@ static bool next_element(zl_context *cx, zl_value *registers, const zl_instructi
     }
     walk *state = registers[1].pointer;
     zl_value *subject = zl_deref_slot(&registers[0]);
-    if (zl_is(*subject, ZL_ARRAY)) return next_by_cursor(cx, state->cursor, zl_array_separate(cx, subject), true, value, key);
+    if (zl_is(*subject, ZL_ARRAY))
+        return next_by_cursor(cx, state->cursor, zl_array_separate(cx, subject), true, value, key);
     if (subject->tag != ZL_TAG_OBJECT) {
         warn_not_iterable(cx, *subject);
         return false;
@@ -243,7 +258,8 @@ static bool next_element(zl_context *cx, zl_value *registers, const zl_instructi
     return found;
 }
 
-ZL_INLINE void deliver(zl_context *cx, zl_frame *frame, zl_operand_kind kind, int32_t offset, zl_value value, bool binds) {
+ZL_INLINE void deliver(zl_context *cx, zl_frame *frame, zl_operand_kind kind, int32_t offset, zl_value value,
+                       bool binds) {
     zl_value *slot = zl_register(frame, offset);
     if (kind == ZL_NONE || (cx->exception && kind == ZL_TEMPORARY)) {
         zl_release(cx, value);
@@ -259,7 +275,8 @@ ZL_INLINE void deliver(zl_context *cx, zl_frame *frame, zl_operand_kind kind, in
 ZL_RUNTIME(iterate_next) {
     zl_value value;
     zl_value key = zl_undefined();
-    if (!zl_finish_jump(cx, ip) || !next_element(cx, zl_register(frame, ip->a), ip, &value, &key)) return zl_proceed(cx, ip);
+    if (!zl_finish_jump(cx, ip) || !next_element(cx, zl_register(frame, ip->a), ip, &value, &key))
+        return zl_proceed(cx, ip);
     if (ip->flags) zl_make_reference(cx, &value);
     deliver(cx, frame, zl_kind_c(ip), ip->c, value, ip->flags);
     deliver(cx, frame, zl_kind_b(ip), ip->b, key, false);

@@ -42,7 +42,8 @@ const zl_function *zl_method_for_scope(zl_context *cx, const zl_class *class, zl
     return own && own->flags & ZL_PRIVATE && own->scope == scope ? own : method;
 }
 
-static bool refuse_method(zl_context *cx, const zl_class *class, const zl_function *method, zl_string *name, const zl_class *scope) {
+static bool refuse_method(zl_context *cx, const zl_class *class, const zl_function *method, zl_string *name,
+                          const zl_class *scope) {
     if (method) {
         zl_throw(cx, ZL_ERROR, "Call to %s method %s::%s() from %s%s", zl_visibility_name(method->flags),
                  method->scope->name->bytes, name->bytes, zl_scope_prefix(scope), zl_scope_name(scope));
@@ -72,7 +73,8 @@ bool zl_find_method(zl_context *cx, zl_object *object, zl_string *name, const zl
         *callable = (zl_callable){class->magic[ZL_MAGIC_CALL], object, class, .magic_name = zl_string_retain(name)};
         return true;
     }
-    zl_object *delegate = !method && class->handlers->method_delegate ? class->handlers->method_delegate(cx, object) : NULL;
+    zl_object *delegate =
+        !method && class->handlers->method_delegate ? class->handlers->method_delegate(cx, object) : NULL;
     if (delegate && (zl_method_for_scope(cx, delegate->class, name, scope) || delegate->class->magic[ZL_MAGIC_CALL] ||
                      delegate->class->handlers->method_delegate)) {
         return zl_check_depth(cx) && zl_find_method(cx, delegate, name, scope, callable);
@@ -80,7 +82,8 @@ bool zl_find_method(zl_context *cx, zl_object *object, zl_string *name, const zl
     return refuse_method(cx, class, method, name, scope);
 }
 
-bool zl_find_static_method(zl_context *cx, const zl_class *class, zl_string *name, const zl_frame *frame, zl_callable *callable) {
+bool zl_find_static_method(zl_context *cx, const zl_class *class, zl_string *name, const zl_frame *frame,
+                           zl_callable *callable) {
     const zl_class *scope = frame ? frame->function->scope : NULL;
     zl_object *this = frame ? zl_frame_this(frame) : NULL;
     if (this && !zl_class_is(this->class, class)) this = NULL;
@@ -98,12 +101,14 @@ bool zl_find_static_method(zl_context *cx, const zl_class *class, zl_string *nam
     const zl_string *shown = callable->magic_name ? name : method->name;
     if (method->flags & ZL_ABSTRACT) return refuse_abstract(cx, method, shown);
     if (method->scope->flags & ZL_CLASS_TRAIT) {
-        zl_raise(cx, ZL_E_DEPRECATED,
-                 "Calling static trait method %s::%s is deprecated, it should only be called on a class using the trait",
-                 method->scope->name->bytes, shown->bytes);
+        zl_raise(
+            cx, ZL_E_DEPRECATED,
+            "Calling static trait method %s::%s is deprecated, it should only be called on a class using the trait",
+            method->scope->name->bytes, shown->bytes);
     }
     if (!cx->exception && !callable->this && !(method->flags & ZL_STATIC)) {
-        zl_throw(cx, ZL_ERROR, "Non-static method %s::%s() cannot be called statically", method->scope->name->bytes, shown->bytes);
+        zl_throw(cx, ZL_ERROR, "Non-static method %s::%s() cannot be called statically", method->scope->name->bytes,
+                 shown->bytes);
     }
     if (callable->magic_name && !cx->exception) zl_string_retain(name);
     return !cx->exception;

@@ -4,7 +4,8 @@
 
 static const char *const relative_names[] = {NULL, "self", "parent", "static"};
 
-static const zl_class *relative_class(zl_context *cx, const zl_frame *frame, zl_class_reference reference, const char *verb) {
+static const zl_class *relative_class(zl_context *cx, const zl_frame *frame, zl_class_reference reference,
+                                      const char *verb) {
     const zl_class *class = frame ? frame->function->scope : NULL;
     if (!class) {
         zl_throw(cx, ZL_ERROR, "Cannot %s \"%s\" when no class scope is active", verb, relative_names[reference]);
@@ -43,7 +44,8 @@ static const zl_class *take_class(zl_context *cx, const zl_frame *frame, const z
     if (zl_kind_a(ip) == ZL_NONE) return zl_relative_class(cx, frame, (zl_class_reference)ip->a);
     if (zl_kind_a(ip) == ZL_CONSTANT) {
         const zl_name *name = zl_peek(frame, ip, ZL_CONSTANT, ip->a).pointer;
-        return autoload ? required(cx, zl_load_named_class(cx, name), name->text) : zl_resolve_symbol(cx, ZL_SYMBOL_CLASS, name->symbol);
+        return autoload ? required(cx, zl_load_named_class(cx, name), name->text)
+                        : zl_resolve_symbol(cx, ZL_SYMBOL_CLASS, name->symbol);
     }
     zl_value value = zl_take_a(cx, frame, ip);
     const zl_class *class = NULL;
@@ -73,7 +75,8 @@ ZL_RUNTIME(instance_of) {
 
 ZL_RUNTIME(class_name) {
     if (ip->flags && !frame->function->scope) return zl_finish(cx, frame, ip, zl_string_value(zl_empty_string()));
-    const zl_class *class = zl_kind_a(ip) == ZL_NONE ? relative_class(cx, frame, (zl_class_reference)ip->a, "use") : NULL;
+    const zl_class *class =
+        zl_kind_a(ip) == ZL_NONE ? relative_class(cx, frame, (zl_class_reference)ip->a, "use") : NULL;
     zl_value value = zl_take_a(cx, frame, ip);
     if (value.tag == ZL_TAG_OBJECT) class = value.object->class;
     if (!class && !cx->exception) zl_throw(cx, ZL_TYPE_ERROR, "Cannot use \"::class\" on %s", zl_value_name(value));
@@ -83,7 +86,8 @@ ZL_RUNTIME(class_name) {
 
 // Deprecations
 
-zl_string *zl_attribute_text(zl_context *cx, zl_attributes attributes, const char *attribute, const char *name, uint32_t position, const zl_class *scope) {
+zl_string *zl_attribute_text(zl_context *cx, zl_attributes attributes, const char *attribute, const char *name,
+                             uint32_t position, const zl_class *scope) {
     for (uint32_t i = 0; i < attributes.count; i++) {
         const zl_attribute *each = &attributes.items[i];
         for (uint32_t j = 0; zl_string_is_folded(each->name, attribute) && j < each->argument_count; j++) {
@@ -92,8 +96,8 @@ zl_string *zl_attribute_text(zl_context *cx, zl_attributes attributes, const cha
             zl_value value = zl_evaluate(cx, &argument->value, scope);
             static const zl_type text_type = {.mask = ZL_TYPE_STRING | ZL_TYPE_NULL};
             if (!cx->exception && !zl_type_coerce(cx, &text_type, &value, NULL, each->strict_types)) {
-                zl_throw(cx, ZL_TYPE_ERROR, "%s::__construct(): Argument #%u ($%s) must be of type ?string, %s given", attribute,
-                         position + 1, name, zl_value_name(value));
+                zl_throw(cx, ZL_TYPE_ERROR, "%s::__construct(): Argument #%u ($%s) must be of type ?string, %s given",
+                         attribute, position + 1, name, zl_value_name(value));
             }
             zl_string *text = cx->exception ? NULL : zl_to_string(cx, value);
             zl_release(cx, value);
@@ -148,7 +152,8 @@ void zl_raise_deprecation(zl_context *cx, const zl_string *what, const zl_origin
 
 static zl_value use_constant(zl_context *cx, const zl_constant *constant) {
     if (constant->flags & ZL_DEPRECATED && constant->native) {
-        zl_raise(cx, ZL_E_DEPRECATED, "Constant %s is deprecated%s", constant->name->bytes, constant->native->deprecation);
+        zl_raise(cx, ZL_E_DEPRECATED, "Constant %s is deprecated%s", constant->name->bytes,
+                 constant->native->deprecation);
     } else if (constant->flags & ZL_DEPRECATED) {
         zl_string *what = zl_string_format(cx, "Constant %s", constant->name->bytes);
         zl_raise_deprecation(cx, what, constant->origin, NULL);
@@ -160,7 +165,8 @@ static zl_value use_constant(zl_context *cx, const zl_constant *constant) {
 ZL_RUNTIME(constant) {
     const zl_global_name *names = zl_peek(frame, ip, ZL_CONSTANT, ip->a).pointer;
     const zl_constant *constant = zl_resolve_symbol(cx, ZL_SYMBOL_CONSTANT, names->name.symbol);
-    if (!constant && names->fallback.symbol) constant = zl_resolve_symbol(cx, ZL_SYMBOL_CONSTANT, names->fallback.symbol);
+    if (!constant && names->fallback.symbol)
+        constant = zl_resolve_symbol(cx, ZL_SYMBOL_CONSTANT, names->fallback.symbol);
     if (constant) return zl_finish(cx, frame, ip, zl_retain(use_constant(cx, constant)));
     zl_throw(cx, ZL_ERROR, "Undefined constant \"%s\"", names->name.text->bytes);
     return NULL;
@@ -200,14 +206,16 @@ zl_value zl_read_constant(zl_context *cx, zl_string *name, bool quiet) {
     return zl_undefined();
 }
 
-static zl_value fetch_class_constant(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, const zl_class *class, zl_string *name) {
+static zl_value fetch_class_constant(zl_context *cx, const zl_frame *frame, const zl_instruction *ip,
+                                     const zl_class *class, zl_string *name) {
     if (zl_kind_b(ip) != ZL_CONSTANT && zl_string_is_folded(name, "class")) return zl_string_value(class->name);
     bool in_constant = frame->function->flags & ZL_FUNCTION_THUNK;
     const char *shown = in_constant && zl_kind_a(ip) == ZL_NONE ? relative_names[ip->a] : class->name->bytes;
     const zl_class_constant *constant = zl_find_class_constant(cx, class, shown, name, frame->function->scope);
     if (!constant) return zl_undefined();
     zl_value value = zl_use_class_constant(cx, constant, shown, in_constant);
-    if (zl_kind_b(ip) == ZL_CONSTANT && !(constant->flags & ZL_DEPRECATED) && !zl_cached(cx, ip, class->id) && !cx->exception) {
+    if (zl_kind_b(ip) == ZL_CONSTANT && !(constant->flags & ZL_DEPRECATED) && !zl_cached(cx, ip, class->id) &&
+        !cx->exception) {
         zl_cache_member(cx, ip, class, constant);
     }
     return value;
@@ -219,20 +227,25 @@ ZL_RUNTIME(class_constant) {
     if (!zl_is(name, ZL_STRING) && !cx->exception) {
         zl_throw(cx, ZL_TYPE_ERROR, "Cannot use value of type %s as class constant name", zl_type_name(name));
     }
-    zl_value value = cx->exception ? zl_undefined() : zl_retain(fetch_class_constant(cx, frame, ip, class, name.string));
+    zl_value value =
+        cx->exception ? zl_undefined() : zl_retain(fetch_class_constant(cx, frame, ip, class, name.string));
     zl_release(cx, name);
     return zl_finish(cx, frame, ip, value);
 }
 
 // Static properties
 
-static const zl_property *find_static(zl_context *cx, const zl_class *class, zl_string *name, const zl_class *scope, bool quiet) {
+static const zl_property *find_static(zl_context *cx, const zl_class *class, zl_string *name, const zl_class *scope,
+                                      bool quiet) {
     const zl_property *property = zl_table_find(&class->properties, name);
-    bool visible = property && zl_is_visible(property->flags, (property->flags & ZL_PRIVATE ? property : property->prototype)->owner, scope);
+    bool visible =
+        property &&
+        zl_is_visible(property->flags, (property->flags & ZL_PRIVATE ? property : property->prototype)->owner, scope);
     if (visible && property->flags & ZL_STATIC) return property;
     if (quiet) return NULL;
     if (property && !visible) {
-        zl_throw(cx, ZL_ERROR, "Cannot access %s property %s::$%s", zl_visibility_name(property->flags), class->name->bytes, name->bytes);
+        zl_throw(cx, ZL_ERROR, "Cannot access %s property %s::$%s", zl_visibility_name(property->flags),
+                 class->name->bytes, name->bytes);
     } else {
         zl_throw(cx, ZL_ERROR, "Access to undeclared static property %s::$%s", class->name->bytes, name->bytes);
     }
@@ -248,11 +261,15 @@ static zl_place take_static(zl_context *cx, const zl_frame *frame, const zl_inst
     zl_value *slot = property ? zl_static_property_slot(cx, property) : NULL;
     if (!slot) return (zl_place){0};
     if ((access == ZL_ACCESS_READ || access == ZL_ACCESS_READ_WRITE) && !zl_is_defined(*slot)) {
-        zl_throw(cx, ZL_ERROR, "Typed static property %s::$%s must not be accessed before initialization", property->owner->name->bytes, property->name->bytes);
-    } else if (class->flags & ZL_CLASS_TRAIT) {
-        zl_raise(cx, ZL_E_DEPRECATED, "Accessing static trait property %s::$%s is deprecated, it should only be accessed on a class using the trait",
+        zl_throw(cx, ZL_ERROR, "Typed static property %s::$%s must not be accessed before initialization",
                  property->owner->name->bytes, property->name->bytes);
-    } else if (zl_kind_b(ip) == ZL_CONSTANT && (access < ZL_ACCESS_WRITE || zl_may_set(property, scope)) && !zl_cached(cx, ip, class->id)) {
+    } else if (class->flags & ZL_CLASS_TRAIT) {
+        zl_raise(cx, ZL_E_DEPRECATED,
+                 "Accessing static trait property %s::$%s is deprecated, it should only be accessed on a class using "
+                 "the trait",
+                 property->owner->name->bytes, property->name->bytes);
+    } else if (zl_kind_b(ip) == ZL_CONSTANT && (access < ZL_ACCESS_WRITE || zl_may_set(property, scope)) &&
+               !zl_cached(cx, ip, class->id)) {
         zl_cache_member(cx, ip, class, property);
     }
     return cx->exception ? (zl_place){0} : (zl_place){slot, property};
@@ -260,7 +277,8 @@ static zl_place take_static(zl_context *cx, const zl_frame *frame, const zl_inst
 
 ZL_RUNTIME(fetch_static) {
     zl_place place = take_static(cx, frame, ip, ip->flags & ZL_FETCH_ACCESS);
-    return zl_finish(cx, frame, ip, place.slot && zl_is_defined(*place.slot) ? zl_retain(zl_deref(*place.slot)) : zl_null());
+    return zl_finish(cx, frame, ip,
+                     place.slot && zl_is_defined(*place.slot) ? zl_retain(zl_deref(*place.slot)) : zl_null());
 }
 
 ZL_RUNTIME(target_static) {
@@ -277,9 +295,11 @@ ZL_RUNTIME(target_static) {
 
 ZL_RUNTIME(update_static) {
     uint32_t kind = ip->flags & ZL_UPDATE_KIND;
-    zl_place place = take_static(cx, frame, ip, kind == ZL_UPDATE_ASSIGN || kind == ZL_UPDATE_BIND ? ZL_ACCESS_WRITE : ZL_ACCESS_READ_WRITE);
+    zl_place place = take_static(
+        cx, frame, ip, kind == ZL_UPDATE_ASSIGN || kind == ZL_UPDATE_BIND ? ZL_ACCESS_WRITE : ZL_ACCESS_READ_WRITE);
     if (place.slot && !zl_may_set(place.property, frame->function->scope)) {
-        zl_throw_set_visibility(cx, place.property, frame->function->scope, kind == ZL_UPDATE_ASSIGN ? "modify" : "indirectly modify");
+        zl_throw_set_visibility(cx, place.property, frame->function->scope,
+                                kind == ZL_UPDATE_ASSIGN ? "modify" : "indirectly modify");
     }
     zl_value result = zl_take_update_operand(cx, frame, ip);
     if (!cx->exception) result = zl_update_slot(cx, place.slot, place.property, ip->flags, result, zl_is_strict(frame));
@@ -289,7 +309,8 @@ ZL_RUNTIME(update_static) {
 ZL_RUNTIME(unset_static) {
     const zl_class *class = zl_take_class(cx, frame, ip);
     zl_string *name = zl_take_name(cx, frame, ip);
-    if (!cx->exception) zl_throw(cx, ZL_ERROR, "Attempt to unset static property %s::$%s", class->name->bytes, name->bytes);
+    if (!cx->exception)
+        zl_throw(cx, ZL_ERROR, "Attempt to unset static property %s::$%s", class->name->bytes, name->bytes);
     zl_string_release(cx, name);
     return NULL;
 }

@@ -2,7 +2,8 @@
 #include "vm/handler.h"
 
 // The site's word for this object; 0 on a miss.
-ZL_INLINE uint64_t property_word(zl_context *cx, const zl_instruction *ip, zl_operand_kind kind, const zl_object *object) {
+ZL_INLINE uint64_t property_word(zl_context *cx, const zl_instruction *ip, zl_operand_kind kind,
+                                 const zl_object *object) {
     if (kind != ZL_NONE) return zl_cached(cx, ip, object->class_id);
     uint64_t word = zl_cache_word(ip);
     return ZL_LIKELY(word) ? word : zl_site_word(cx, ip, object->class_id);
@@ -15,7 +16,9 @@ ZL_INLINE zl_value *declared_slot(zl_object *object, uint64_t word) {
 }
 
 static ZL_NOINLINE zl_value *dynamic_slot(const zl_instruction *ip, const zl_object *object, uint64_t word) {
-    return word >> ZL_PROPERTY_DYNAMIC_BIT & 1 && object->dynamic ? zl_array_find(object->dynamic, zl_peek(NULL, ip, ZL_CONSTANT, ip->b).string) : NULL;
+    return word >> ZL_PROPERTY_DYNAMIC_BIT & 1 && object->dynamic
+               ? zl_array_find(object->dynamic, zl_peek(NULL, ip, ZL_CONSTANT, ip->b).string)
+               : NULL;
 }
 
 ZL_INLINE zl_value object_operand(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind) {
@@ -47,13 +50,15 @@ ZL_FAST(has) {
     zl_value object = object_operand(frame, ip, A);
     zl_value value = zl_deref(stored_value(cx, ip, A, object));
     if (!zl_is_defined(value) && value.tag != ZL_SLOT_UNINITIALIZED) return NULL;
-    int outcome = ip->flags == ZL_PRESENCE_SET || !zl_is_defined(value) ? zl_kind_of(value) > ZL_NULL : zl_quick_truth(value);
+    int outcome =
+        ip->flags == ZL_PRESENCE_SET || !zl_is_defined(value) ? zl_kind_of(value) > ZL_NULL : zl_quick_truth(value);
     return outcome < 0 ? NULL : zl_decide(cx, frame, ip, C, outcome, zl_spent(A, object));
 }
 ZL_FAMILY(has, A_OBJECT, B_CONSTANT, C_ANY);
 
 // The object that a write goes to, or NULL. `*spent` gets a temporary that holds it but is not its last count.
-ZL_INLINE zl_object *target_object(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_value *spent) {
+ZL_INLINE zl_object *target_object(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                   zl_value *spent) {
     *spent = zl_null();
     if (kind == ZL_NONE) return frame->this;
     const zl_value *slot = zl_quick_target(frame, ip, kind);
@@ -99,7 +104,9 @@ ZL_FAST(store) {
         return NULL;
     }
     uint32_t accepts = word >> ZL_PROPERTY_ACCEPTS_SHIFT & ZL_TYPE_MIXED;
-    if (!zl_accepts(accepts, value) && !class_type_accepts(cx, object->class->slot_properties[slot - object->slots], value)) return NULL;
+    if (!zl_accepts(accepts, value) &&
+        !class_type_accepts(cx, object->class->slot_properties[slot - object->slots], value))
+        return NULL;
     drop_shared(spent);
     return zl_quick_store(cx, frame, ip, C, slot, value);
 }
@@ -109,7 +116,8 @@ ZL_FAST(update) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
     uint64_t word = object ? property_word(cx, ip, A, object) : 0;
-    zl_next next = word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_quick_update(cx, frame, ip, C, declared_slot(object, word)) : NULL;
+    zl_next next =
+        word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_quick_update(cx, frame, ip, C, declared_slot(object, word)) : NULL;
     if (next) drop_shared(spent);
     return next;
 }
@@ -125,11 +133,13 @@ ZL_FAST(instance_of) {
     zl_value value = zl_look(frame, ip, B, ip->b);
     const zl_class *class = zl_quick_class(cx, frame, ip, A);
     if (!zl_accepts(ZL_TYPE_MIXED, value) || (!class && (A == ZL_NONE || value.tag == ZL_TAG_OBJECT))) return NULL;
-    return zl_decide(cx, frame, ip, C, value.tag == ZL_TAG_OBJECT && zl_class_is(value.object->class, class), zl_spent(B, value));
+    return zl_decide(cx, frame, ip, C, value.tag == ZL_TAG_OBJECT && zl_class_is(value.object->class, class),
+                     zl_spent(B, value));
 }
 ZL_FAMILY(instance_of, A_CLASS, B_REGISTER, C_ANY);
 
-ZL_INLINE const void *cached_member(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind) {
+ZL_INLINE const void *cached_member(zl_context *cx, const zl_frame *frame, const zl_instruction *ip,
+                                    zl_operand_kind kind) {
     const zl_class *class = zl_quick_class(cx, frame, ip, kind);
     uint64_t word = class ? zl_cached(cx, ip, class->id) : 0;
     return word ? zl_cached_member(cx, word) : NULL;
@@ -179,7 +189,8 @@ zl_handler zl_choose_object_handler(const zl_instruction *ip) {
     case ZL_OP_FETCH_PROPERTY: return fetch_handlers[ip->kinds];
     case ZL_OP_HAS_PROPERTY: return has_handlers[ip->kinds];
     case ZL_OP_TARGET_PROPERTY: return for_reference ? NULL : target_handlers[ip->kinds];
-    case ZL_OP_UPDATE_PROPERTY: return zl_update_binds(ip) ? NULL : (zl_update_assigns(ip) ? store_handlers : update_handlers)[ip->kinds];
+    case ZL_OP_UPDATE_PROPERTY:
+        return zl_update_binds(ip) ? NULL : (zl_update_assigns(ip) ? store_handlers : update_handlers)[ip->kinds];
     case ZL_OP_THIS: return this_handlers[ip->kinds];
     case ZL_OP_INSTANCE_OF: return instance_of_handlers[ip->kinds];
     case ZL_OP_CLASS_CONSTANT: return class_constant_handlers[ip->kinds];

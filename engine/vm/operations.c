@@ -3,14 +3,16 @@
 
 // `$a += $b` and `$a .= $b` on a local grow its value in place.
 static bool updates_own_operand(const zl_frame *frame, const zl_instruction *ip) {
-    return zl_kind_a(ip) == ZL_LOCAL && zl_kind_c(ip) == ZL_LOCAL && ip->a == ip->c && zl_is_defined(*zl_register(frame, ip->a));
+    return zl_kind_a(ip) == ZL_LOCAL && zl_kind_c(ip) == ZL_LOCAL && ip->a == ip->c &&
+           zl_is_defined(*zl_register(frame, ip->a));
 }
 
 ZL_RUNTIME(operate) {
     zl_operator operation = (zl_operator)(ip->opcode - ZL_OP_ADD);
     if (updates_own_operand(frame, ip)) {
         zl_value operand = zl_take_b(cx, frame, ip);
-        if (!cx->exception) operand = zl_update_slot(cx, zl_register(frame, ip->a), NULL, operation, operand, zl_is_strict(frame));
+        if (!cx->exception)
+            operand = zl_update_slot(cx, zl_register(frame, ip->a), NULL, operation, operand, zl_is_strict(frame));
         zl_release(cx, operand);
         return zl_proceed(cx, ip);
     }
@@ -132,7 +134,8 @@ ZL_RUNTIME(jump) {
 ZL_RUNTIME(keep_if) {
     bool if_set = ip->opcode == ZL_OP_KEEP_IF_SET;
     zl_value value = zl_take_a_quietly(cx, frame, ip, if_set);
-    if (if_set ? !zl_is(value, ZL_NULL) : zl_to_bool(cx, value)) return zl_finish(cx, frame, ip, value) ? zl_jump(ip, ip->d) : NULL;
+    if (if_set ? !zl_is(value, ZL_NULL) : zl_to_bool(cx, value))
+        return zl_finish(cx, frame, ip, value) ? zl_jump(ip, ip->d) : NULL;
     zl_release(cx, value);
     return zl_proceed(cx, ip);
 }
@@ -156,7 +159,8 @@ ZL_RUNTIME(no_match) {
     zl_buffer text = {0};
     size_t limit = (size_t)cx->settings.exception_string_length;
     bool hidden = cx->settings.exception_ignore_arguments || (zl_is(subject, ZL_STRING) && limit == 0);
-    if (hidden || !zl_buffer_add_scalar(cx, &text, subject, limit)) zl_buffer_format(cx, &text, "of type %s", zl_type_name(subject));
+    if (hidden || !zl_buffer_add_scalar(cx, &text, subject, limit))
+        zl_buffer_format(cx, &text, "of type %s", zl_type_name(subject));
     zl_throw_class(cx, ZL_CLASS(cx, UnhandledMatchError), 0, "Unhandled match case %.*s", (int)text.length, text.bytes);
     zl_buffer_free(cx, &text);
     zl_release(cx, subject);

@@ -44,14 +44,17 @@ ZL_INLINE bool compute_ints(zl_operator operation, int64_t left, int64_t right, 
     }
 }
 
-ZL_INLINE zl_next try_arithmetic(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, zl_operator operation, zl_value left, zl_value right) {
+ZL_INLINE zl_next try_arithmetic(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                                 zl_operator operation, zl_value left, zl_value right) {
     if (ZL_LIKELY(both_ints(left, right))) {
         int64_t result;
-        if (ZL_LIKELY(compute_ints(operation, left.integer, right.integer, &result))) return zl_produce(cx, frame, ip, kind, zl_int(result), zl_null());
+        if (ZL_LIKELY(compute_ints(operation, left.integer, right.integer, &result)))
+            return zl_produce(cx, frame, ip, kind, zl_int(result), zl_null());
         if (operation != ZL_DIVIDE || right.integer <= 0) return NULL;
     }
     double first, second;
-    if (operation > ZL_DIVIDE || !as_floats(left, right, &first, &second) || (operation == ZL_DIVIDE && second == 0)) return NULL;
+    if (operation > ZL_DIVIDE || !as_floats(left, right, &first, &second) || (operation == ZL_DIVIDE && second == 0))
+        return NULL;
     double result = operation == ZL_ADD ? first + second : first - second;
     if (operation >= ZL_MULTIPLY) result = operation == ZL_MULTIPLY ? first * second : first / second;
     return zl_produce(cx, frame, ip, kind, zl_float(result), zl_null());
@@ -63,7 +66,8 @@ ZL_INLINE zl_next try_arithmetic(zl_context *cx, zl_frame *frame, const zl_instr
     zl_value right = number_b(frame, ip, B);                                                                           \
     zl_next next = attempt(cx, frame, ip, __VA_ARGS__, left, right);                                                   \
     if (ZL_LIKELY(next) || (A != ZL_LOCAL && B != ZL_LOCAL)) return next;                                              \
-    return attempt(cx, frame, ip, __VA_ARGS__, A == ZL_LOCAL ? zl_deref(left) : left, B == ZL_LOCAL ? zl_deref(right) : right)
+    return attempt(cx, frame, ip, __VA_ARGS__, A == ZL_LOCAL ? zl_deref(left) : left,                                  \
+                   B == ZL_LOCAL ? zl_deref(right) : right)
 
 #define ARITHMETIC(name, operation)                                                                                    \
     ZL_FAST(name) {                                                                                                    \
@@ -82,9 +86,11 @@ ARITHMETIC(bit_and, ZL_BIT_AND);
 ARITHMETIC(bit_or, ZL_BIT_OR);
 ARITHMETIC(bit_xor, ZL_BIT_XOR);
 
-ZL_INLINE zl_next try_order(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind use, bool or_equal, zl_value left, zl_value right) {
+ZL_INLINE zl_next try_order(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind use,
+                            bool or_equal, zl_value left, zl_value right) {
     if (ZL_LIKELY(both_ints(left, right))) {
-        return zl_decide(cx, frame, ip, use, or_equal ? left.integer <= right.integer : left.integer < right.integer, zl_null());
+        return zl_decide(cx, frame, ip, use, or_equal ? left.integer <= right.integer : left.integer < right.integer,
+                         zl_null());
     }
     double first, second;
     if (!as_floats(left, right, &first, &second)) return NULL;
@@ -105,7 +111,8 @@ ZL_FAST(spaceship) {
     zl_value left = zl_peek(frame, ip, A, ip->a);
     zl_value right = zl_peek(frame, ip, B, ip->b);
     if (!both_ints(left, right)) return NULL;
-    return zl_produce(cx, frame, ip, C, zl_int((left.integer > right.integer) - (left.integer < right.integer)), zl_null());
+    return zl_produce(cx, frame, ip, C, zl_int((left.integer > right.integer) - (left.integer < right.integer)),
+                      zl_null());
 }
 ZL_FAMILY(spaceship, A_REGISTER, B_REGISTER, C_RESULT);
 
@@ -142,8 +149,10 @@ ZL_FAST(equal) {
     double first, second;
     if (as_floats(left, right, &first, &second)) return zl_decide(cx, frame, ip, C, first == second, zl_null());
     if (!zl_is(left, ZL_STRING) || !zl_is(right, ZL_STRING)) return NULL;
-    bool may_be_numbers = (unsigned char)(left.string->bytes[0] - 1) < '9' && (unsigned char)(right.string->bytes[0] - 1) < '9';
-    bool same = may_be_numbers ? zl_compare_strings(left.string, right.string) == 0 : zl_string_equals(left.string, right.string);
+    bool may_be_numbers =
+        (unsigned char)(left.string->bytes[0] - 1) < '9' && (unsigned char)(right.string->bytes[0] - 1) < '9';
+    bool same = may_be_numbers ? zl_compare_strings(left.string, right.string) == 0
+                               : zl_string_equals(left.string, right.string);
     zl_release_inline(cx, zl_spent(B, right));
     return zl_decide(cx, frame, ip, C, same, zl_spent(A, left));
 }
@@ -189,7 +198,8 @@ ZL_FAMILY(ord, A_VALUE, B_NONE, C_RESULT);
 ZL_FAST(cast) {
     zl_value value = zl_look(frame, ip, A, ip->a);
     if (zl_kind_of(value) == ip->flags) return zl_produce(cx, frame, ip, C, zl_own(A, value), zl_null());
-    if (value.tag == ZL_INT && ip->flags == ZL_FLOAT) return zl_produce(cx, frame, ip, C, zl_float((double)value.integer), zl_null());
+    if (value.tag == ZL_INT && ip->flags == ZL_FLOAT)
+        return zl_produce(cx, frame, ip, C, zl_float((double)value.integer), zl_null());
     if (value.tag != ZL_FLOAT || ip->flags != ZL_INT || !zl_float_fits_int(value.real)) return NULL;
     return zl_produce(cx, frame, ip, C, zl_int((int64_t)value.real), zl_null());
 }
@@ -282,7 +292,8 @@ ZL_FAMILY(extend, A_LOCAL, B_VALUE, C_RESULT);
 
 ZL_FAST(move) {
     zl_value value = zl_look(frame, ip, A, ip->a);
-    if (A == ZL_LOCAL ? !zl_is_defined(value) : A == ZL_TEMPORARY && C == ZL_LOCAL && value.tag == ZL_TAG_REFERENCE) return NULL;
+    if (A == ZL_LOCAL ? !zl_is_defined(value) : A == ZL_TEMPORARY && C == ZL_LOCAL && value.tag == ZL_TAG_REFERENCE)
+        return NULL;
     return zl_produce(cx, frame, ip, C, zl_own(A, value), zl_null());
 }
 ZL_FAMILY(move, A_VALUE, B_NONE, C_RESULT);
@@ -370,7 +381,8 @@ ZL_FAMILY(echo, A_CONSTANT, B_NONE, C_NONE);
 static zl_handler choose_update(const zl_instruction *ip) {
     if (zl_update_binds(ip)) return NULL;
     if (zl_update_assigns(ip)) return assign_handlers[ip->kinds];
-    return ip->flags == ZL_UPDATE_INCREMENT && zl_kind_a(ip) == ZL_LOCAL ? increment_handlers[ip->kinds] : update_handlers[ip->kinds];
+    return ip->flags == ZL_UPDATE_INCREMENT && zl_kind_a(ip) == ZL_LOCAL ? increment_handlers[ip->kinds]
+                                                                         : update_handlers[ip->kinds];
 }
 
 zl_handler zl_choose_operator_handler(const zl_instruction *ip) {

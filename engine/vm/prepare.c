@@ -2,14 +2,16 @@
 #include "vm/runtime.h"
 
 // Takes the callable's name over.
-static zl_next start_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_callable *callable, uint32_t flags) {
+static zl_next start_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_callable *callable,
+                          uint32_t flags) {
     zl_prepare_frame(zl_frame_at(frame, ip->c), callable, flags);
     zl_callable_finish(cx, callable);
     return ip + 1;
 }
 
 // Releasing the operands can still throw, and the new frame is not yet among the live temporaries.
-static zl_next release_operands(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_next next, zl_value first, zl_value second) {
+static zl_next release_operands(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_next next, zl_value first,
+                                zl_value second) {
     zl_release(cx, first);
     zl_release(cx, second);
     if (next && cx->exception) zl_release_header(cx, zl_frame_at(frame, ip->c));
@@ -57,7 +59,8 @@ static bool check_parent_constructor(zl_context *cx, const zl_frame *frame, cons
     const zl_object *this = zl_frame_this(frame);
     if (!constructor) {
         zl_throw(cx, ZL_ERROR, "Cannot call constructor");
-    } else if (this && this->class != constructor->scope && constructor->flags & ZL_PRIVATE && constructor->scope != frame->function->scope) {
+    } else if (this && this->class != constructor->scope && constructor->flags & ZL_PRIVATE &&
+               constructor->scope != frame->function->scope) {
         zl_throw(cx, ZL_ERROR, "Cannot call private %s::__construct()", class->name->bytes);
     }
     return !cx->exception;
@@ -70,7 +73,8 @@ ZL_RUNTIME(prepare_static) {
     bool is_constant = zl_kind_b(ip) == ZL_CONSTANT;
     zl_next next = NULL;
     zl_callable callable;
-    bool allowed = !is_constant || !zl_string_is_folded(name.string, "__construct") || check_parent_constructor(cx, frame, class);
+    bool allowed =
+        !is_constant || !zl_string_is_folded(name.string, "__construct") || check_parent_constructor(cx, frame, class);
     if (allowed && zl_find_static_method(cx, class, name.string, frame, &callable)) {
         if (zl_kind_a(ip) == ZL_NONE && !callable.this) callable.called_class = zl_forwarded_class(frame, class);
         if (is_constant && !callable.magic_name && !(callable.function->scope->flags & ZL_CLASS_TRAIT)) {
@@ -124,7 +128,8 @@ static bool find_by_pair(zl_context *cx, const zl_array *pair, zl_callable *call
     }
     zl_value target = zl_deref(*first);
     zl_value name = zl_deref(*second);
-    if (target.tag == ZL_TAG_OBJECT) return zl_find_method(cx, target.object, name.string, cx->frame->function->scope, callable);
+    if (target.tag == ZL_TAG_OBJECT)
+        return zl_find_method(cx, target.object, name.string, cx->frame->function->scope, callable);
     bool found = find_named_class_method(cx, zl_retain(target).string, zl_retain(name).string, callable);
     zl_release(cx, name);
     zl_release(cx, target);
@@ -135,7 +140,8 @@ static bool find_dynamic(zl_context *cx, zl_value callee, zl_callable *callable)
     if (zl_is(callee, ZL_STRING)) return find_by_string(cx, callee.string, callable);
     if (zl_is(callee, ZL_ARRAY)) return find_by_pair(cx, callee.array, callable);
     if (callee.tag == ZL_TAG_OBJECT && zl_resolve_callable(cx, callee, callable, NULL)) return true;
-    zl_throw(cx, ZL_ERROR, "%s of type %s is not callable", callee.tag == ZL_TAG_OBJECT ? "Object" : "Value", zl_type_name(callee));
+    zl_throw(cx, ZL_ERROR, "%s of type %s is not callable", callee.tag == ZL_TAG_OBJECT ? "Object" : "Value",
+             zl_type_name(callee));
     return false;
 }
 
@@ -169,10 +175,12 @@ static uint32_t argument_index(const zl_frame *frame, const zl_instruction *ip) 
 }
 
 ZL_RUNTIME(takes_reference) {
-    return zl_finish_test(cx, frame, ip, zl_takes_reference(zl_frame_at(frame, ip->d)->function, argument_index(frame, ip)));
+    return zl_finish_test(cx, frame, ip,
+                          zl_takes_reference(zl_frame_at(frame, ip->d)->function, argument_index(frame, ip)));
 }
 
-static zl_value pass_operand(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, int32_t offset, bool by_reference) {
+static zl_value pass_operand(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                             int32_t offset, bool by_reference) {
     if (kind != ZL_LOCAL || !by_reference) return zl_take(cx, frame, ip, kind, offset, false);
     return zl_retain(zl_reference_value(zl_make_reference(cx, zl_register(frame, offset))));
 }
@@ -183,7 +191,8 @@ ZL_RUNTIME(pass_local) {
 }
 
 // For a parameter that needs a reference and got a value.
-static void refuse_value(zl_context *cx, const zl_function *function, uint32_t index, zl_value *argument, bool is_result) {
+static void refuse_value(zl_context *cx, const zl_function *function, uint32_t index, zl_value *argument,
+                         bool is_result) {
     if (is_result) {
         if (!zl_is(*argument, ZL_OBJECT) || argument->object != zl_frame_this(cx->frame)) {
             zl_raise(cx, ZL_E_NOTICE, "Only variables should be passed by reference");
@@ -201,10 +210,12 @@ bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *i
     const zl_function *function = callee->function;
     uint32_t count = ip->flags & ZL_CALL_ARGUMENT_COUNT;
     if (zl_kind_a(ip) != ZL_NONE) {
-        callee->registers[count - 2] = pass_operand(cx, frame, ip, zl_kind_a(ip), ip->a, zl_takes_reference(function, count - 2));
+        callee->registers[count - 2] =
+            pass_operand(cx, frame, ip, zl_kind_a(ip), ip->a, zl_takes_reference(function, count - 2));
     }
     if (zl_kind_b(ip) != ZL_NONE) {
-        callee->registers[count - 1] = pass_operand(cx, frame, ip, zl_kind_b(ip), ip->b, zl_takes_reference(function, count - 1));
+        callee->registers[count - 1] =
+            pass_operand(cx, frame, ip, zl_kind_b(ip), ip->b, zl_takes_reference(function, count - 1));
     }
     for (uint32_t i = 0; function->by_reference && i < count && !cx->exception; i++) {
         if (callee->registers[i].tag == ZL_TAG_REFERENCE || !zl_needs_reference(function, i)) continue;
@@ -240,8 +251,9 @@ static bool is_passed_by_reference(const zl_frame *frame, const zl_instruction *
 }
 
 zl_next zl_finish_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result) {
-    bool keeps = zl_kind_c(ip) == ZL_TEMPORARY && result.tag == ZL_TAG_REFERENCE &&
-                 (ip->flags & ZL_CALL_KEEPS_REFERENCE || (ip->flags & ZL_CALL_IS_ARGUMENT && is_passed_by_reference(frame, ip)));
+    bool keeps =
+        zl_kind_c(ip) == ZL_TEMPORARY && result.tag == ZL_TAG_REFERENCE &&
+        (ip->flags & ZL_CALL_KEEPS_REFERENCE || (ip->flags & ZL_CALL_IS_ARGUMENT && is_passed_by_reference(frame, ip)));
     return zl_finish(cx, frame, ip, keeps ? result : zl_unwrap(cx, result));
 }
 
@@ -257,7 +269,8 @@ static void add_argument(zl_context *cx, zl_frame *callee, zl_string *name, zl_v
         zl_throw(cx, ZL_ERROR, "Cannot use positional argument after named argument during unpacking");
     } else if (index == UINT32_MAX) {
         zl_throw(cx, ZL_ERROR, "Unknown named parameter $%s", name->bytes);
-    } else if (zl_array_find(arguments, name) || (index < callee->function->parameter_count && zl_array_find_int(arguments, index))) {
+    } else if (zl_array_find(arguments, name) ||
+               (index < callee->function->parameter_count && zl_array_find_int(arguments, index))) {
         zl_throw(cx, ZL_ERROR, "Named parameter $%s overwrites previous argument", name->bytes);
     } else {
         zl_array_add_new(cx, arguments, zl_string_value(name), value);
@@ -291,7 +304,8 @@ static bool spread_one(zl_context *cx, zl_value key, zl_value value, void *data)
     uint32_t index = spread_index(callee, key);
     if (zl_needs_reference(callee->function, index)) {
         zl_string *name = zl_function_display_name(cx, callee->function);
-        zl_raise(cx, ZL_E_WARNING, "Cannot pass by-reference argument %u of %s() by unpacking a Traversable, passing by-value instead",
+        zl_raise(cx, ZL_E_WARNING,
+                 "Cannot pass by-reference argument %u of %s() by unpacking a Traversable, passing by-value instead",
                  index + 1, name->bytes);
         zl_string_release(cx, name);
     }
@@ -304,7 +318,8 @@ static void spread_array(zl_context *cx, zl_frame *callee, zl_array *array, bool
     zl_array_reserve(cx, callee->registers[0].array, (size_t)callee->registers[0].array->used + array->count);
     ZL_ARRAY_EACH (array, position) {
         zl_value key = zl_array_key_at(array, position);
-        if (writable && zl_takes_reference(callee->function, spread_index(callee, key))) zl_make_reference(cx, &array->values[position]);
+        if (writable && zl_takes_reference(callee->function, spread_index(callee, key)))
+            zl_make_reference(cx, &array->values[position]);
         add_argument(cx, callee, key.tag == ZL_INT ? NULL : key.string, zl_retain(array->values[position]));
         if (cx->exception) return;
     }
@@ -338,7 +353,9 @@ ZL_RUNTIME(make_callable) {
         callable.function = callable.called_class->magic[callable.this ? ZL_MAGIC_CALL : ZL_MAGIC_CALL_STATIC];
         callable.magic_name = callee->magic_name;
         if (ip->flags) {
-            zl_throw(cx, ZL_ERROR, "Creating a callable for the magic __callStatic() method is not supported in constant expressions");
+            zl_throw(
+                cx, ZL_ERROR,
+                "Creating a callable for the magic __callStatic() method is not supported in constant expressions");
         }
     }
     zl_object *closure = zl_closure_from_callable(cx, &callable);
@@ -353,7 +370,8 @@ ZL_RUNTIME(intrinsic) {
     arguments[0] = pass_operand(cx, frame, ip, zl_kind_a(ip), ip->a, zl_takes_reference(function, 0));
     arguments[1] = pass_operand(cx, frame, ip, zl_kind_b(ip), ip->b, zl_takes_reference(function, 1));
     zl_value result = zl_call_directly(cx, function, zl_kind_b(ip) == ZL_NONE ? 1 : 2, arguments);
-    if (!(zl_opcode_traits[ip->opcode] & ZL_TESTS) || zl_kind_c(ip) == ZL_STORE) return zl_finish(cx, frame, ip, result);
+    if (!(zl_opcode_traits[ip->opcode] & ZL_TESTS) || zl_kind_c(ip) == ZL_STORE)
+        return zl_finish(cx, frame, ip, result);
     bool truth = zl_to_bool(cx, result);
     zl_release(cx, result);
     return zl_finish_test(cx, frame, ip, truth);

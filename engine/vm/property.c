@@ -19,7 +19,8 @@ static magic_call *find_magic_call(zl_context *cx, const zl_object *object, cons
     const magic_state *state = ZL_STATE(cx, magic_state);
     for (size_t i = state->count; i-- > 0;) {
         magic_call *call = &state->calls[i];
-        if (call->object == object && (!name || (call->method == method && zl_string_equals(call->name, name)))) return call;
+        if (call->object == object && (!name || (call->method == method && zl_string_equals(call->name, name))))
+            return call;
     }
     return NULL;
 }
@@ -35,7 +36,8 @@ static zl_value call_magic(zl_context *cx, zl_object *object, zl_string *name, z
     state->calls[state->count++] = (magic_call){zl_object_retain(object), zl_string_retain(name), method};
     object->visiting |= ZL_VISIT_MAGIC;
     zl_callable callable = {object->class->magic[method], object, object->class};
-    zl_value result = zl_call_for_reference(cx, &callable, method == ZL_MAGIC_SET ? 2 : 1, (zl_value[]){zl_string_value(name), value}, NULL);
+    zl_value result = zl_call_for_reference(cx, &callable, method == ZL_MAGIC_SET ? 2 : 1,
+                                            (zl_value[]){zl_string_value(name), value}, NULL);
     object->visiting |= ZL_VISIT_MAGIC; // Another fiber may have cleared it.
     magic_call *call = find_magic_call(cx, object, name, method);
     *call = state->calls[--state->count];
@@ -65,14 +67,16 @@ zl_lookup zl_look_up_property(const zl_class *class, zl_string *name, const zl_c
         if (hides && (!(own->flags & ZL_STATIC) || property->flags & ZL_STATIC)) return found(own);
     }
     if (property->flags & ZL_PRIVATE && property->owner != class) return (zl_lookup){ZL_DYNAMIC};
-    if (zl_is_visible(property->flags, property->prototype->owner, property->flags & ZL_PRIVATE ? NULL : scope)) return found(property);
+    if (zl_is_visible(property->flags, property->prototype->owner, property->flags & ZL_PRIVATE ? NULL : scope))
+        return found(property);
     return (zl_lookup){ZL_INACCESSIBLE, property};
 }
 
 static zl_lookup look_up(zl_context *cx, const zl_object *object, zl_string *name, const zl_class *scope, bool quiet) {
     zl_lookup lookup = zl_look_up_property(object->class, name, scope);
     if (lookup.outcome == ZL_DYNAMIC && lookup.property && !quiet) {
-        zl_raise(cx, ZL_E_NOTICE, "Accessing static property %s::$%s as non static", object->class->name->bytes, name->bytes);
+        zl_raise(cx, ZL_E_NOTICE, "Accessing static property %s::$%s as non static", object->class->name->bytes,
+                 name->bytes);
     }
     return lookup;
 }
@@ -86,7 +90,8 @@ static void throw_inaccessible(zl_context *cx, const zl_object *object, const zl
              object->class->name->bytes, name->bytes);
 }
 
-static void throw_about(zl_context *cx, const char *before, const zl_class *class, const zl_string *name, const char *after) {
+static void throw_about(zl_context *cx, const char *before, const zl_class *class, const zl_string *name,
+                        const char *after) {
     zl_throw(cx, ZL_ERROR, "%s %s::$%s%s", before, class->name->bytes, name->bytes, after);
 }
 
@@ -109,13 +114,16 @@ static bool is_lazy(const zl_object *object) {
 // Whether the access has to go to zl_lazy_resolve()'s object instead.
 static bool needs_waking(const zl_object *object, zl_lookup lookup) {
     if (!is_lazy(object)) return false;
-    return lookup.outcome == ZL_DYNAMIC || (lookup.outcome == ZL_DECLARED && object->slots[lookup.property->slot].tag & ZL_SLOT_LAZY);
+    return lookup.outcome == ZL_DYNAMIC ||
+           (lookup.outcome == ZL_DECLARED && object->slots[lookup.property->slot].tag & ZL_SLOT_LAZY);
 }
 
 // Inside one of its own hooks, a property means its backing store.
 static bool is_in_own_hook(zl_context *cx, const zl_object *object, const zl_property *property) {
     const zl_frame *frame = zl_live_frame(cx->frame);
-    if (!frame || !frame->function->hooked_property || !zl_string_equals(frame->function->hooked_property, property->name)) return false;
+    if (!frame || !frame->function->hooked_property ||
+        !zl_string_equals(frame->function->hooked_property, property->name))
+        return false;
     const zl_property *own = zl_table_find(&frame->function->scope->properties, property->name);
     if (own->prototype != property->prototype) return false;
     return frame->this == object || ((frame->this->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY)) == ZL_OBJECT_PROXY &&
@@ -136,7 +144,8 @@ static bool writes(zl_access access) {
     return access >= ZL_ACCESS_WRITE;
 }
 
-static zl_value read_missing(zl_context *cx, const zl_object *object, zl_string *name, zl_lookup lookup, zl_access access) {
+static zl_value read_missing(zl_context *cx, const zl_object *object, zl_string *name, zl_lookup lookup,
+                             zl_access access) {
     if (access == ZL_ACCESS_QUIET) return zl_null();
     if (lookup.outcome == ZL_INACCESSIBLE) {
         throw_inaccessible(cx, object, name, lookup);
@@ -155,7 +164,8 @@ static zl_value read_backing(zl_context *cx, zl_object *object, const zl_propert
         property = zl_look_up_property(object->class, property->name, property->owner).property;
     }
     zl_value value = object->slots[property->slot];
-    return zl_is_defined(value) ? zl_retain(zl_deref(value)) : read_missing(cx, object, property->name, found(property), access);
+    return zl_is_defined(value) ? zl_retain(zl_deref(value))
+                                : read_missing(cx, object, property->name, found(property), access);
 }
 
 zl_value zl_read_backing(zl_context *cx, zl_object *object, const zl_property *property) {
@@ -166,24 +176,28 @@ static zl_value read_hooked(zl_context *cx, zl_object *object, const zl_property
     const zl_function *hook = property->hooks[ZL_HOOK_GET];
     bool is_virtual = property->slot == ZL_NO_SLOT;
     if (is_virtual && (!hook || is_in_own_hook(cx, object, property))) {
-        throw_about(cx, hook ? "Must not read from virtual property" : "Property", object->class, property->name, hook ? "" : " is write-only");
+        throw_about(cx, hook ? "Must not read from virtual property" : "Property", object->class, property->name,
+                    hook ? "" : " is write-only");
         return zl_undefined();
     }
-    zl_value result = hook ? zl_call_hook(cx, object, hook, zl_undefined()) : read_backing(cx, object, property, access);
+    zl_value result =
+        hook ? zl_call_hook(cx, object, hook, zl_undefined()) : read_backing(cx, object, property, access);
     if (writes(access) && !cx->exception && result.tag != ZL_TAG_REFERENCE && result.tag != ZL_TAG_OBJECT) {
         throw_about(cx, "Indirect modification of", object->class, property->name, " is not allowed");
     }
     return result;
 }
 
-static void verify_magic_result(zl_context *cx, const zl_object *object, const zl_property *property, zl_value *result) {
+static void verify_magic_result(zl_context *cx, const zl_object *object, const zl_property *property,
+                                zl_value *result) {
     const zl_function *getter = object->class->magic[ZL_MAGIC_GET];
     bool strict = getter->flags & ZL_FUNCTION_STRICT_TYPES;
     if (result->tag == ZL_TAG_REFERENCE && result->reference->sources) {
         zl_verify_binding(cx, property, result->reference, strict);
     } else if (!zl_type_coerce(cx, &property->type, zl_deref_slot(result), property->owner, strict) && !cx->exception) {
         zl_string *label = zl_typed_property_label(cx, property);
-        zl_throw(cx, ZL_TYPE_ERROR, "Value of type %s returned from %s::__get() must be compatible with unset property %s",
+        zl_throw(cx, ZL_TYPE_ERROR,
+                 "Value of type %s returned from %s::__get() must be compatible with unset property %s",
                  zl_type_name(*result), object->class->name->bytes, label->bytes);
         zl_string_release(cx, label);
     }
@@ -193,7 +207,8 @@ static zl_value read_magic(zl_context *cx, zl_object *object, zl_string *name, z
     zl_value result = call_magic(cx, object, name, ZL_MAGIC_GET, zl_undefined());
     if (!zl_is_defined(result)) return result;
     if (writes(access) && result.tag != ZL_TAG_REFERENCE && result.tag != ZL_TAG_OBJECT) {
-        zl_raise(cx, ZL_E_NOTICE, "Indirect modification of overloaded property %s::$%s has no effect", object->class->name->bytes, name->bytes);
+        zl_raise(cx, ZL_E_NOTICE, "Indirect modification of overloaded property %s::$%s has no effect",
+                 object->class->name->bytes, name->bytes);
     }
     if (lookup.outcome == ZL_DECLARED) verify_magic_result(cx, object, lookup.property, &result);
     return result;
@@ -222,12 +237,14 @@ static bool refuses_indirect_write(zl_context *cx, const zl_property *property, 
 }
 
 static zl_value read(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_access access) {
-    zl_lookup lookup = look_up(cx, object, name, scope, access == ZL_ACCESS_QUIET || object->class->magic[ZL_MAGIC_GET]);
+    zl_lookup lookup =
+        look_up(cx, object, name, scope, access == ZL_ACCESS_QUIET || object->class->magic[ZL_MAGIC_GET]);
     if (uses_hooks(cx, object, lookup)) return read_hooked(cx, object, lookup.property, access);
     const zl_value *value = stored_value(object, name, lookup);
     if (lookup.outcome == ZL_DECLARED && writes(access) && !(value && zl_deref(*value).tag == ZL_TAG_OBJECT)) {
         if (!value && access == ZL_ACCESS_UNSET && skips_magic(object, lookup)) return zl_null();
-        bool checked = value || (lookup.property->flags & ZL_READONLY && access != ZL_ACCESS_UNSET) || skips_magic(object, lookup);
+        bool checked =
+            value || (lookup.property->flags & ZL_READONLY && access != ZL_ACCESS_UNSET) || skips_magic(object, lookup);
         if (checked && refuses_indirect_write(cx, lookup.property, scope)) return zl_undefined();
     }
     if (value) return zl_retain(zl_deref(*value));
@@ -248,7 +265,8 @@ static bool may_create(zl_context *cx, const zl_object *object, const zl_string 
     if (object->class->flags & ZL_CLASS_FORBIDS_DYNAMIC) {
         throw_about(cx, "Cannot create dynamic property", object->class, name, "");
     } else if (!(object->class->flags & ZL_CLASS_ALLOWS_DYNAMIC)) {
-        zl_raise(cx, ZL_E_DEPRECATED, "Creation of dynamic property %s::$%s is deprecated", object->class->name->bytes, name->bytes);
+        zl_raise(cx, ZL_E_DEPRECATED, "Creation of dynamic property %s::$%s is deprecated", object->class->name->bytes,
+                 name->bytes);
     }
     return !cx->exception;
 }
@@ -267,13 +285,16 @@ zl_value zl_write_backing(zl_context *cx, zl_object *object, const zl_property *
 }
 
 bool zl_initialize_property(zl_context *cx, zl_object *object, const zl_property *property, zl_value value) {
-    zl_release(cx, zl_update_slot(cx, &object->slots[property->slot], property, ZL_UPDATE_ASSIGN, zl_retain(value), true));
+    zl_release(cx,
+               zl_update_slot(cx, &object->slots[property->slot], property, ZL_UPDATE_ASSIGN, zl_retain(value), true));
     return !cx->exception;
 }
 
-static zl_value write_declared(zl_context *cx, zl_object *object, const zl_property *property, const zl_class *scope, zl_value value) {
+static zl_value write_declared(zl_context *cx, zl_object *object, const zl_property *property, const zl_class *scope,
+                               zl_value value) {
     bool is_readonly = property->flags & ZL_READONLY;
-    if (is_readonly && zl_is_defined(object->slots[property->slot]) && !zl_may_reinitialize(cx, object, property, false)) {
+    if (is_readonly && zl_is_defined(object->slots[property->slot]) &&
+        !zl_may_reinitialize(cx, object, property, false)) {
         throw_about(cx, "Cannot modify readonly property", property->owner, property->name, "");
     } else if (!zl_may_set(property, scope)) {
         zl_throw_set_visibility(cx, property, scope, "modify");
@@ -285,10 +306,12 @@ static zl_value write_declared(zl_context *cx, zl_object *object, const zl_prope
     return zl_undefined();
 }
 
-static zl_value write_hooked(zl_context *cx, zl_object *object, const zl_property *property, const zl_class *scope, zl_value value) {
+static zl_value write_hooked(zl_context *cx, zl_object *object, const zl_property *property, const zl_class *scope,
+                             zl_value value) {
     const zl_function *hook = property->hooks[ZL_HOOK_SET];
     if (property->slot == ZL_NO_SLOT && (!hook || is_in_own_hook(cx, object, property))) {
-        throw_about(cx, hook ? "Must not write to virtual property" : "Property", object->class, property->name, hook ? "" : " is read-only");
+        throw_about(cx, hook ? "Must not write to virtual property" : "Property", object->class, property->name,
+                    hook ? "" : " is read-only");
     } else if (!hook) {
         return write_declared(cx, object, property, scope, value);
     } else if (!zl_may_set(property, scope)) {
@@ -326,14 +349,17 @@ static bool take_presence(zl_context *cx, zl_value value, zl_presence presence) 
 static bool has(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_presence presence) {
     zl_lookup lookup = look_up(cx, object, name, scope, true);
     if (uses_hooks(cx, object, lookup)) {
-        return presence == ZL_PRESENCE_EXISTS || take_presence(cx, read_hooked(cx, object, lookup.property, ZL_ACCESS_QUIET), presence);
+        return presence == ZL_PRESENCE_EXISTS ||
+               take_presence(cx, read_hooked(cx, object, lookup.property, ZL_ACCESS_QUIET), presence);
     }
     const zl_value *value = stored_value(object, name, lookup);
     if (value) return zl_is_present(cx, *value, presence);
-    if (presence != ZL_PRESENCE_EXISTS && !skips_magic(object, lookup) && can_use_magic(cx, object, name, ZL_MAGIC_ISSET)) {
+    if (presence != ZL_PRESENCE_EXISTS && !skips_magic(object, lookup) &&
+        can_use_magic(cx, object, name, ZL_MAGIC_ISSET)) {
         if (!take_truth(cx, call_magic(cx, object, name, ZL_MAGIC_ISSET, zl_undefined()))) return false;
         if (presence == ZL_PRESENCE_SET) return true;
-        return can_use_magic(cx, object, name, ZL_MAGIC_GET) && take_truth(cx, call_magic(cx, object, name, ZL_MAGIC_GET, zl_undefined()));
+        return can_use_magic(cx, object, name, ZL_MAGIC_GET) &&
+               take_truth(cx, call_magic(cx, object, name, ZL_MAGIC_GET, zl_undefined()));
     }
     zl_object *real = needs_waking(object, lookup) ? zl_lazy_resolve(cx, object) : NULL;
     return real && has(cx, real, name, scope, presence);
@@ -374,19 +400,22 @@ static void unset(zl_context *cx, zl_object *object, zl_string *name, const zl_c
 
 bool zl_has_special_property(zl_context *cx, zl_object *object, zl_string *name) {
     const zl_object_handlers *handlers = object->class->handlers;
-    if (!handlers->read_property && !handlers->write_property && !handlers->has_property && !handlers->unset_property) return false;
+    if (!handlers->read_property && !handlers->write_property && !handlers->has_property && !handlers->unset_property)
+        return false;
     return !handlers->handles_property || handlers->handles_property(cx, object, name);
 }
 
 static zl_place declared_place(zl_context *cx, zl_object *object, const zl_property *property, zl_access access) {
     zl_value *slot = &object->slots[property->slot];
-    if (!zl_is_defined(*slot) && access == ZL_ACCESS_READ_WRITE) read_missing(cx, object, property->name, found(property), access);
+    if (!zl_is_defined(*slot) && access == ZL_ACCESS_READ_WRITE)
+        read_missing(cx, object, property->name, found(property), access);
     if (cx->exception) return (zl_place){0};
     if (!zl_is_defined(*slot) && !zl_type_is_declared(&property->type)) *slot = zl_null();
     return (zl_place){slot, property, zl_object_value(object)};
 }
 
-zl_place zl_property_place(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_access access) {
+zl_place zl_property_place(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope,
+                           zl_access access) {
     if (zl_has_special_property(cx, object, name)) return (zl_place){0};
     zl_lookup lookup = look_up(cx, object, name, scope, object->class->magic[ZL_MAGIC_GET]);
     if (uses_hooks(cx, object, lookup)) return (zl_place){0};
@@ -413,8 +442,9 @@ zl_place zl_property_place(zl_context *cx, zl_object *object, zl_string *name, c
 
 zl_value zl_read_property(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_access access) {
     const zl_object_handlers *handlers = zl_object_retain(object)->class->handlers;
-    zl_value result = handlers->read_property && zl_has_special_property(cx, object, name) ? handlers->read_property(cx, object, name, access)
-                                                                                            : read(cx, object, name, scope, access);
+    zl_value result = handlers->read_property && zl_has_special_property(cx, object, name)
+                          ? handlers->read_property(cx, object, name, access)
+                          : read(cx, object, name, scope, access);
     zl_object_release(cx, object);
     return writes(access) ? result : zl_unwrap(cx, result);
 }
@@ -434,8 +464,9 @@ void zl_write_property(zl_context *cx, zl_object *object, zl_string *name, const
 
 bool zl_has_property(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_presence presence) {
     const zl_object_handlers *handlers = zl_object_retain(object)->class->handlers;
-    bool result = handlers->has_property && zl_has_special_property(cx, object, name) ? handlers->has_property(cx, object, name, presence)
-                                                                                       : has(cx, object, name, scope, presence);
+    bool result = handlers->has_property && zl_has_special_property(cx, object, name)
+                      ? handlers->has_property(cx, object, name, presence)
+                      : has(cx, object, name, scope, presence);
     zl_object_release(cx, object);
     return result;
 }
@@ -453,13 +484,18 @@ void zl_unset_property(zl_context *cx, zl_object *object, zl_string *name, const
 zl_value zl_standard_read_property(zl_context *cx, zl_object *object, zl_string *name, zl_access access) {
     const zl_class *scope = zl_current_scope(cx);
     zl_lookup lookup = zl_look_up_property(object->class, name, scope);
-    bool plain = lookup.outcome == ZL_DYNAMIC && !object->class->magic[ZL_MAGIC_GET] && !(object->class->flags & ZL_CLASS_FORBIDS_DYNAMIC);
+    bool plain = lookup.outcome == ZL_DYNAMIC && !object->class->magic[ZL_MAGIC_GET] &&
+                 !(object->class->flags & ZL_CLASS_FORBIDS_DYNAMIC);
     if (writes(access) && plain && (stored_value(object, name, lookup) || may_create(cx, object, name))) {
-        return zl_retain(zl_reference_value(zl_make_reference(cx, zl_array_slot(cx, zl_object_dynamic(cx, object), zl_string_value(name)))));
+        return zl_retain(zl_reference_value(
+            zl_make_reference(cx, zl_array_slot(cx, zl_object_dynamic(cx, object), zl_string_value(name)))));
     }
-    zl_value *slot = writes(access) && lookup.outcome == ZL_DECLARED && !uses_hooks(cx, object, lookup) ? stored_value(object, name, lookup) : NULL;
+    zl_value *slot = writes(access) && lookup.outcome == ZL_DECLARED && !uses_hooks(cx, object, lookup)
+                         ? stored_value(object, name, lookup)
+                         : NULL;
     if (slot && !(lookup.property->flags & ZL_READONLY) && zl_may_set(lookup.property, scope)) {
-        return zl_prepare_property_slot(cx, slot, lookup.property, ZL_FOR_REFERENCE) ? zl_retain(*slot) : zl_undefined();
+        return zl_prepare_property_slot(cx, slot, lookup.property, ZL_FOR_REFERENCE) ? zl_retain(*slot)
+                                                                                     : zl_undefined();
     }
     return cx->exception ? zl_undefined() : read(cx, object, name, scope, access);
 }

@@ -12,7 +12,8 @@ static uint64_t slot_word(const zl_property *property, const zl_class *scope) {
 
 // A property that the scope itself has is in the same slot of every $this, so such a site needs no class check; any
 // other `$this->name` goes by the context's table.
-static void remember(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_object *object, zl_string *name) {
+static void remember(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_object *object,
+                     zl_string *name) {
     const zl_class *class = object->class;
     const zl_class *scope = frame->function->scope;
     const zl_object_handlers *handlers = class->handlers;
@@ -44,7 +45,8 @@ ZL_RUNTIME(fetch_property) {
     zl_value object = take_object(cx, frame, ip, access == ZL_ACCESS_QUIET);
     zl_string *name = zl_take_name(cx, frame, ip);
     zl_value result = zl_null();
-    if (ip->flags & ZL_FETCH_IN_CONSTANT && object.tag == ZL_TAG_OBJECT && !(object.object->class->flags & ZL_CLASS_ENUM)) {
+    if (ip->flags & ZL_FETCH_IN_CONSTANT && object.tag == ZL_TAG_OBJECT &&
+        !(object.object->class->flags & ZL_CLASS_ENUM)) {
         zl_throw(cx, ZL_ERROR, "Fetching properties on non-enums in constant expressions is not allowed");
     } else if (object.tag == ZL_TAG_OBJECT && !cx->exception) {
         remember(cx, frame, ip, object.object, name);
@@ -71,7 +73,8 @@ ZL_RUNTIME(has_property) {
 }
 
 // Gives operand b, and leaves operand a's value as all that the target pins. A NULL verb excuses a non-object.
-static zl_string *open_object(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_target *target, const char *verb, bool reads) {
+static zl_string *open_object(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_target *target,
+                              const char *verb, bool reads) {
     zl_open_target(frame, ip, target);
     zl_string *name = zl_take_name(cx, frame, ip);
     if (reads && target->is_local && !zl_is_defined(*target->slot)) zl_warn_undefined_local(cx, frame, ip->a);
@@ -106,27 +109,32 @@ zl_reference *zl_property_reference(zl_context *cx, zl_object *object, zl_string
     return zl_make_reference(cx, place.slot);
 }
 
-static zl_value property_target(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, uint32_t flags) {
+static zl_value property_target(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope,
+                                uint32_t flags) {
     zl_place place = zl_property_place(cx, object, name, scope, flags & ZL_FETCH_ACCESS);
     if (place.slot && zl_prepare_property_slot(cx, place.slot, place.property, flags)) {
         return zl_indirect(place.slot, place.owner.pointer, place.owner.tag == ZL_TAG_OBJECT);
     }
-    zl_value result = cx->exception ? zl_undefined() : zl_read_property(cx, object, name, scope, flags & ZL_FETCH_ACCESS);
+    zl_value result =
+        cx->exception ? zl_undefined() : zl_read_property(cx, object, name, scope, flags & ZL_FETCH_ACCESS);
     return zl_is_defined(result) ? result : zl_null();
 }
 
 ZL_RUNTIME(target_property) {
     zl_access access = ip->flags & ZL_FETCH_ACCESS;
     zl_target target;
-    zl_string *name = open_object(cx, frame, ip, &target, access == ZL_ACCESS_UNSET ? NULL : "modify", access != ZL_ACCESS_WRITE);
+    zl_string *name =
+        open_object(cx, frame, ip, &target, access == ZL_ACCESS_UNSET ? NULL : "modify", access != ZL_ACCESS_WRITE);
     bool usable = target.pinned.tag == ZL_TAG_OBJECT && !cx->exception;
-    zl_value result = usable ? property_target(cx, target.pinned.object, name, frame->function->scope, ip->flags) : zl_null();
+    zl_value result =
+        usable ? property_target(cx, target.pinned.object, name, frame->function->scope, ip->flags) : zl_null();
     zl_string_release(cx, name);
     return zl_finish(cx, frame, ip, zl_close_target(cx, &target, result));
 }
 
 // For a property with no storage of its own: read, compute, write.
-static zl_value update_indirectly(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, uint32_t flags, zl_value operand) {
+static zl_value update_indirectly(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope,
+                                  uint32_t flags, zl_value operand) {
     bool binds = (flags & ZL_UPDATE_KIND) == ZL_UPDATE_BIND;
     zl_value old = zl_read_property(cx, object, name, scope, binds ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
     if (binds && !cx->exception) zl_throw(cx, ZL_ERROR, "Cannot assign by reference to overloaded object");
@@ -136,11 +144,13 @@ static zl_value update_indirectly(zl_context *cx, zl_object *object, zl_string *
     return flags & ZL_UPDATE_POSTFIX ? old : result;
 }
 
-static zl_value update(zl_context *cx, const zl_frame *frame, zl_object *object, zl_string *name, uint32_t flags, zl_value operand) {
+static zl_value update(zl_context *cx, const zl_frame *frame, zl_object *object, zl_string *name, uint32_t flags,
+                       zl_value operand) {
     const zl_class *scope = frame->function->scope;
     uint32_t kind = flags & ZL_UPDATE_KIND;
     if (kind == ZL_UPDATE_ASSIGN) return zl_store_property(cx, object, name, scope, zl_deref(operand));
-    zl_place place = zl_property_place(cx, object, name, scope, kind == ZL_UPDATE_BIND ? ZL_ACCESS_WRITE : ZL_ACCESS_READ_WRITE);
+    zl_place place =
+        zl_property_place(cx, object, name, scope, kind == ZL_UPDATE_BIND ? ZL_ACCESS_WRITE : ZL_ACCESS_READ_WRITE);
     if (cx->exception) return zl_undefined();
     if (!place.slot) return update_indirectly(cx, object, name, scope, flags, operand);
     zl_retain(place.owner);
@@ -154,9 +164,11 @@ ZL_RUNTIME(update_property) {
     const char *verb = kind == ZL_UPDATE_BIND ? "modify" : "assign";
     bool reads = kind != ZL_UPDATE_ASSIGN && kind != ZL_UPDATE_BIND;
     zl_target target;
-    zl_string *name = open_object(cx, frame, ip, &target, kind >= ZL_UPDATE_INCREMENT ? "increment/decrement" : verb, reads);
+    zl_string *name =
+        open_object(cx, frame, ip, &target, kind >= ZL_UPDATE_INCREMENT ? "increment/decrement" : verb, reads);
     zl_value operand = zl_take_update_operand(cx, frame, ip);
-    zl_value result = cx->exception ? zl_undefined() : update(cx, frame, target.pinned.object, name, ip->flags, operand);
+    zl_value result =
+        cx->exception ? zl_undefined() : update(cx, frame, target.pinned.object, name, ip->flags, operand);
     zl_release(cx, operand);
     zl_string_release(cx, name);
     return zl_finish_update(cx, frame, ip, zl_close_target(cx, &target, result));
@@ -165,7 +177,8 @@ ZL_RUNTIME(update_property) {
 ZL_RUNTIME(unset_property) {
     zl_target target;
     zl_string *name = open_object(cx, frame, ip, &target, NULL, true);
-    if (target.pinned.tag == ZL_TAG_OBJECT && !cx->exception) zl_unset_property(cx, target.pinned.object, name, frame->function->scope);
+    if (target.pinned.tag == ZL_TAG_OBJECT && !cx->exception)
+        zl_unset_property(cx, target.pinned.object, name, frame->function->scope);
     zl_string_release(cx, name);
     zl_close_target(cx, &target, zl_null());
     return zl_proceed(cx, ip);
@@ -175,13 +188,15 @@ ZL_RUNTIME(unset_property) {
 static zl_value access_backing(zl_context *cx, zl_frame *frame) {
     const zl_function *accessor = frame->function;
     if (!zl_coerce_arguments(cx, frame)) return zl_undefined();
-    const zl_property *property = zl_look_up_property(frame->this->class, accessor->hooked_property, accessor->scope).property;
+    const zl_property *property =
+        zl_look_up_property(frame->this->class, accessor->hooked_property, accessor->scope).property;
     bool sets = accessor->parameter_count > 0;
     if (property->slot != ZL_NO_SLOT) {
-        return sets ? zl_write_backing(cx, frame->this, property, frame->registers[0]) : zl_read_backing(cx, frame->this, property);
+        return sets ? zl_write_backing(cx, frame->this, property, frame->registers[0])
+                    : zl_read_backing(cx, frame->this, property);
     }
-    zl_throw(cx, ZL_ERROR, "Must not %s virtual property %s::$%s", sets ? "write to" : "read from", frame->this->class->name->bytes,
-             property->name->bytes);
+    zl_throw(cx, ZL_ERROR, "Must not %s virtual property %s::$%s", sets ? "write to" : "read from",
+             frame->this->class->name->bytes, property->name->bytes);
     return zl_undefined();
 }
 
@@ -212,7 +227,8 @@ ZL_RUNTIME(prepare_parent_hook) {
     if (!parent) return NULL;
     const zl_property *property = zl_table_find(&parent->properties, name);
     if (!property || property->flags & ZL_PRIVATE) {
-        zl_throw(cx, ZL_ERROR, "%s property %s::$%s", property ? "Cannot access private" : "Undefined", parent->name->bytes, name->bytes);
+        zl_throw(cx, ZL_ERROR, "%s property %s::$%s", property ? "Cannot access private" : "Undefined",
+                 parent->name->bytes, name->bytes);
         return NULL;
     }
     const zl_function *hook = property->hooks[ip->flags];

@@ -91,7 +91,8 @@ static zl_array *call_debug_info(zl_context *cx, zl_object *object) {
 }
 
 zl_array *zl_object_properties(zl_context *cx, zl_object *object, zl_purpose purpose) {
-    if (purpose == ZL_PURPOSE_DEBUG && object->class->magic[ZL_MAGIC_DEBUG_INFO] && !cx->exception) return call_debug_info(cx, object);
+    if (purpose == ZL_PURPOSE_DEBUG && object->class->magic[ZL_MAGIC_DEBUG_INFO] && !cx->exception)
+        return call_debug_info(cx, object);
     zl_array *table = handler_properties(cx, object, purpose);
     if (table) return table;
     bool is_raw = purpose == ZL_PURPOSE_DEBUG || purpose == ZL_PURPOSE_CAST;

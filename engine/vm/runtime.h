@@ -75,7 +75,8 @@ ZL_INLINE bool zl_is_strict(const zl_frame *frame) {
 
 // The frame itself or, if it is being left, the nearest one that is not.
 ZL_INLINE zl_frame *zl_live_frame(const zl_frame *frame) {
-    while (frame && frame->flags & ZL_FRAME_LEAVING) frame = frame->caller;
+    while (frame && frame->flags & ZL_FRAME_LEAVING)
+        frame = frame->caller;
     return (zl_frame *)frame;
 }
 
@@ -141,7 +142,8 @@ ZL_INLINE zl_value *zl_find_remembered(const zl_array *array, const zl_string *k
     if (ZL_LIKELY(keys && position < array->used)) {
         const zl_key_entry *entry = &keys->entries[position];
         zl_value *element = &array->values[position];
-        if (ZL_LIKELY(entry->string == key && entry->hash & ZL_HASH_STRING_BIT && zl_is_defined(*element))) return element;
+        if (ZL_LIKELY(entry->string == key && entry->hash & ZL_HASH_STRING_BIT && zl_is_defined(*element)))
+            return element;
     }
     return NULL;
 }
@@ -264,7 +266,8 @@ bool zl_may_reinitialize(zl_context *cx, const zl_object *object, const zl_prope
 // class_state.c
 
 // With its access checks and deprecation. `shown` is the name of the class for messages.
-const zl_class_constant *zl_find_class_constant(zl_context *cx, const zl_class *class, const char *shown, zl_string *name, const zl_class *scope);
+const zl_class_constant *zl_find_class_constant(zl_context *cx, const zl_class *class, const char *shown,
+                                                zl_string *name, const zl_class *scope);
 // Borrowed. Inside a constant expression it also detects a definition that depends on itself.
 zl_value zl_use_class_constant(zl_context *cx, const zl_class_constant *constant, const char *shown, bool in_constant);
 
@@ -288,7 +291,8 @@ ZL_INLINE zl_frame *zl_stack_top(const zl_context *cx) {
     return (zl_frame *)((char *)frame + frame->function->frame_size + (frame->argument_count + 1) * sizeof(zl_value));
 }
 
-void zl_init_vm_stack(zl_vm_stack *stack, char *base, size_t size, char *native_base, size_t native_size, size_t allowance);
+void zl_init_vm_stack(zl_vm_stack *stack, char *base, size_t size, char *native_base, size_t native_size,
+                      size_t allowance);
 // Claims the stack up to `end`; false, with an Error, when there is no more.
 bool zl_grow_stack(zl_context *cx, const char *end);
 // Stops counting the stack's depth against memory_limit; no frame may be on it.
@@ -317,7 +321,8 @@ bool zl_needs_reference(const zl_function *function, uint32_t index);
 // "f(): Argument #1 ($name)", for messages.
 zl_string *zl_argument_label(zl_context *cx, const zl_function *function, uint32_t index);
 // As zl_call_with(), but a function that returns a reference gives it.
-zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments, zl_array *more);
+zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
+                               zl_array *more);
 // Calls a function as the running code's own call would. Takes the arguments over.
 zl_value zl_call_directly(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments);
 
@@ -331,7 +336,8 @@ void zl_warn_deprecated_call(zl_context *cx, const zl_function *function);
 // Turns a call of a missing method into one of __call or __callStatic.
 void zl_redirect_to_magic(zl_context *cx, zl_frame *frame);
 // The copy of a closure's or thunk's function that runs in a scope.
-const zl_function *zl_function_variant(zl_context *cx, const zl_function *function, const zl_class *scope, bool foreign_this);
+const zl_function *zl_function_variant(zl_context *cx, const zl_function *function, const zl_class *scope,
+                                       bool foreign_this);
 
 extern const zl_function zl_magic_trampoline;
 extern const zl_function zl_missing_constructor;
@@ -357,7 +363,8 @@ ZL_INLINE const zl_class *zl_forwarded_class(const zl_frame *frame, const zl_cla
 }
 
 // The end of NEW. The constructor's frame borrows the object from the register before it.
-ZL_INLINE zl_next zl_start_construction(zl_frame *frame, const zl_instruction *ip, zl_object *object, const zl_function *constructor) {
+ZL_INLINE zl_next zl_start_construction(zl_frame *frame, const zl_instruction *ip, zl_object *object,
+                                        const zl_function *constructor) {
     zl_register(frame, ip->c)[-1] = zl_object_value(object);
     if (!constructor && ip->flags) return ip + 2;
     zl_frame *callee = zl_frame_at(frame, ip->c);

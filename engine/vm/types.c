@@ -28,7 +28,8 @@ static zl_value weak_int(zl_context *cx, zl_value value, zl_value number, bool e
     if (number.real == trunc(number.real)) return zl_int((int64_t)number.real);
     if (exact) return zl_undefined();
     if (value.tag == ZL_FLOAT) return zl_int(zl_float_to_int_implicit(cx, number.real));
-    zl_raise(cx, ZL_E_DEPRECATED, "Implicit conversion from float-string \"%s\" to int loses precision", value.string->bytes);
+    zl_raise(cx, ZL_E_DEPRECATED, "Implicit conversion from float-string \"%s\" to int loses precision",
+             value.string->bytes);
     return zl_int((int64_t)number.real);
 }
 
@@ -50,7 +51,8 @@ static zl_value weak_scalar(zl_context *cx, uint32_t mask, zl_value value) {
 }
 
 // `called_class` is what `static` means.
-static bool has_type(zl_context *cx, const zl_type *type, zl_value value, const zl_class *scope, const zl_class *called_class) {
+static bool has_type(zl_context *cx, const zl_type *type, zl_value value, const zl_class *scope,
+                     const zl_class *called_class) {
     if (zl_accepts(type->mask, value) || !zl_type_is_declared(type)) return true;
     if (value.tag == ZL_TAG_OBJECT) {
         if (zl_type_accepts_object(cx, type, value.object, scope)) return true;
@@ -71,7 +73,8 @@ static zl_value coerce(zl_context *cx, const zl_type *type, zl_value value, bool
     return zl_undefined();
 }
 
-static bool admits(zl_context *cx, const zl_type *type, zl_value *value, const zl_class *scope, const zl_class *called_class, bool strict) {
+static bool admits(zl_context *cx, const zl_type *type, zl_value *value, const zl_class *scope,
+                   const zl_class *called_class, bool strict) {
     if (has_type(cx, type, *value, scope, called_class)) return true;
     zl_value coerced = coerce(cx, type, *value, strict);
     if (zl_is_defined(coerced)) zl_replace(cx, value, coerced);
@@ -84,12 +87,14 @@ bool zl_type_coerce(zl_context *cx, const zl_type *type, zl_value *value, const 
 
 zl_string *zl_typed_property_label(zl_context *cx, const zl_property *property) {
     zl_string *type = zl_type_to_string(cx, &property->type, NULL);
-    zl_string *label = zl_string_format(cx, "%s::$%s of type %s", property->owner->name->bytes, property->name->bytes, type->bytes);
+    zl_string *label =
+        zl_string_format(cx, "%s::$%s of type %s", property->owner->name->bytes, property->name->bytes, type->bytes);
     zl_string_release(cx, type);
     return label;
 }
 
-static bool refuse_action(zl_context *cx, const char *verb, const char *what, const char *where, const zl_property *property) {
+static bool refuse_action(zl_context *cx, const char *verb, const char *what, const char *where,
+                          const zl_property *property) {
     if (cx->exception) return false;
     zl_string *label = zl_typed_property_label(cx, property);
     zl_throw(cx, ZL_TYPE_ERROR, "Cannot %s %s %s property %s", verb, what, where, label->bytes);
@@ -99,7 +104,8 @@ static bool refuse_action(zl_context *cx, const char *verb, const char *what, co
 
 bool zl_verify_property(zl_context *cx, const zl_property *property, zl_value *value, bool strict) {
     if (zl_accepts(property->accepts, *value)) return true;
-    return zl_type_coerce(cx, &property->type, value, property->owner, strict) || refuse_action(cx, "assign", zl_value_name(*value), "to", property);
+    return zl_type_coerce(cx, &property->type, value, property->owner, strict) ||
+           refuse_action(cx, "assign", zl_value_name(*value), "to", property);
 }
 
 static void throw_inconsistent(zl_context *cx, zl_value value, const zl_property *first, const zl_property *second) {
@@ -148,8 +154,9 @@ bool zl_verify_binding(zl_context *cx, const zl_property *property, zl_reference
     zl_value coerced = coerce(cx, &property->type, value, strict);
     if (zl_is_defined(coerced)) {
         zl_string *label = zl_typed_property_label(cx, property);
-        zl_throw(cx, ZL_TYPE_ERROR, "Reference with value of type %s held by property %s is not compatible with property %s",
-                 type, holder->bytes, label->bytes);
+        zl_throw(cx, ZL_TYPE_ERROR,
+                 "Reference with value of type %s held by property %s is not compatible with property %s", type,
+                 holder->bytes, label->bytes);
         zl_string_release(cx, label);
         zl_release(cx, coerced);
     } else {
@@ -190,9 +197,11 @@ bool zl_verify_argument(zl_context *cx, zl_frame *frame, uint32_t index, zl_valu
     zl_string *expected = zl_type_to_string(cx, type, function->scope);
     const zl_frame *caller = zl_live_frame(frame->caller);
     zl_string *place = caller && caller->function->body
-                           ? zl_string_format(cx, ", called in %s on line %u", caller->function->origin.file->bytes, zl_frame_line(caller))
+                           ? zl_string_format(cx, ", called in %s on line %u", caller->function->origin.file->bytes,
+                                              zl_frame_line(caller))
                            : zl_empty_string();
-    zl_throw(cx, ZL_TYPE_ERROR, "%s must be of type %s, %s given%s", label->bytes, expected->bytes, zl_value_name(*argument), place->bytes);
+    zl_throw(cx, ZL_TYPE_ERROR, "%s must be of type %s, %s given%s", label->bytes, expected->bytes,
+             zl_value_name(*argument), place->bytes);
     zl_string_release(cx, place);
     zl_string_release(cx, expected);
     zl_string_release(cx, label);
@@ -204,7 +213,8 @@ static zl_string *return_type_text(zl_context *cx, const zl_frame *frame) {
     const zl_class *called_class = zl_frame_called_class(frame);
     if (!(type.mask & ZL_TYPE_STATIC) || !called_class) return zl_type_to_string(cx, &type, frame->function->scope);
     zl_type_class *classes = zl_alloc_array(cx, type.class_count + 1, sizeof *classes);
-    for (uint32_t i = 0; i < type.class_count; i++) classes[i] = type.classes[i];
+    for (uint32_t i = 0; i < type.class_count; i++)
+        classes[i] = type.classes[i];
     classes[type.class_count] = (zl_type_class){.name = called_class->declaration->name};
     type = (zl_type){type.mask & ~ZL_TYPE_STATIC, type.class_count + 1, classes};
     zl_string *text = zl_type_to_string(cx, &type, frame->function->scope);
@@ -214,7 +224,8 @@ static zl_string *return_type_text(zl_context *cx, const zl_frame *frame) {
 
 bool zl_verify_return(zl_context *cx, zl_frame *frame, zl_value *result) {
     const zl_function *function = frame->function;
-    if (zl_is_defined(*result) && slot_has_type(cx, &function->return_type, result, frame, zl_is_strict(frame))) return true;
+    if (zl_is_defined(*result) && slot_has_type(cx, &function->return_type, result, frame, zl_is_strict(frame)))
+        return true;
     if (cx->exception) return false;
     zl_string *name = zl_function_display_name(cx, function);
     zl_string *expected = return_type_text(cx, frame);

@@ -67,7 +67,8 @@ static zl_value run_unit(zl_context *cx, const zl_unit *unit, const zl_frame *in
     if (includer) {
         bool foreign = includer->function->flags & ZL_FUNCTION_FOREIGN_THIS;
         // Code that is only declarations and a `return` behaves the same in any class, and needs no copy.
-        if (function->body->runs_anything) function = zl_function_variant(cx, function, includer->function->scope, foreign);
+        if (function->body->runs_anything)
+            function = zl_function_variant(cx, function, includer->function->scope, foreign);
         header.called_class = includer->called_class;
         header.flags |= includer->flags & ZL_FRAME_HAS_THIS;
     }
@@ -96,15 +97,18 @@ typedef struct cached_eval {
 // The same text from the same place compiles once, unless it declares something that must be new each time.
 static const zl_unit *compile_eval(zl_context *cx, const zl_frame *frame, zl_string *source) {
     zl_generation *generation = cx->generation;
-    zl_string *file = zl_string_format(cx, "%s(%u) : eval()'d code", frame->function->origin.file->bytes, zl_frame_line(frame));
+    zl_string *file =
+        zl_string_format(cx, "%s(%u) : eval()'d code", frame->function->origin.file->bytes, zl_frame_line(frame));
     zl_buffer key = {0};
     zl_buffer_add(cx, &key, file->bytes, file->length + 1);
     zl_buffer_add_byte(cx, &key, (char)(cx->settings.short_open_tag + 2 * (cx->settings.assertions < 0)));
     zl_buffer_add_string(cx, &key, source);
-    const cached_eval *cached = zl_shared_set_find(&generation->evals, key.bytes, key.length, zl_hash_bytes(key.bytes, key.length));
+    const cached_eval *cached =
+        zl_shared_set_find(&generation->evals, key.bytes, key.length, zl_hash_bytes(key.bytes, key.length));
     const zl_unit *unit = cached ? cached->unit : NULL;
     if (!unit) {
-        unit = zl_compile(cx, source, file, (zl_parse_options){.starts_in_php = true, .short_open_tag = cx->settings.short_open_tag});
+        unit = zl_compile(cx, source, file,
+                          (zl_parse_options){.starts_in_php = true, .short_open_tag = cx->settings.short_open_tag});
         if (!unit->declares_anything) {
             cached_eval entry = {zl_intern(cx, key.bytes, key.length), unit};
             zl_shared_set_add(cx, &generation->evals, zl_generation_copy(cx, &entry, sizeof entry));
@@ -123,10 +127,12 @@ ZL_RUNTIME(include) {
     zl_include_kind kind = (zl_include_kind)ip->flags;
     bool already_included = false;
     const zl_unit *unit = NULL;
-    if (!cx->exception) unit = kind == ZL_EVAL ? compile_eval(cx, frame, text) : zl_open_included(cx, text, kind, &already_included);
+    if (!cx->exception)
+        unit = kind == ZL_EVAL ? compile_eval(cx, frame, text) : zl_open_included(cx, text, kind, &already_included);
     zl_string_release(cx, text);
     zl_release(cx, operand);
-    return zl_finish(cx, frame, ip, unit && !cx->exception ? zl_run_included(cx, unit, kind) : zl_bool(already_included));
+    return zl_finish(cx, frame, ip,
+                     unit && !cx->exception ? zl_run_included(cx, unit, kind) : zl_bool(already_included));
 }
 
 ZL_RUNTIME(declare_function) {
@@ -158,7 +164,8 @@ static bool destruct_unshared_globals(zl_context *cx) {
     uint32_t count;
     do {
         count = globals->count;
-        for (uint32_t at = zl_array_previous(globals, globals->used); at != ZL_NO_POSITION; at = zl_array_previous(globals, at)) {
+        for (uint32_t at = zl_array_previous(globals, globals->used); at != ZL_NO_POSITION;
+             at = zl_array_previous(globals, at)) {
             zl_value value = globals->values[at];
             if (value.tag == ZL_TAG_REFERENCE && value.reference->refs == 1) value = value.reference->value;
             if (value.tag != ZL_TAG_OBJECT || value.object->refs != 1) continue;
@@ -170,13 +177,15 @@ static bool destruct_unshared_globals(zl_context *cx) {
 }
 
 static bool has_destructor(const zl_object *object) {
-    return object && !(object->flags & ZL_OBJECT_DESTRUCTED) && (object->class->magic[ZL_MAGIC_DESTRUCT] || object->class->handlers->destruct);
+    return object && !(object->flags & ZL_OBJECT_DESTRUCTED) &&
+           (object->class->magic[ZL_MAGIC_DESTRUCT] || object->class->handlers->destruct);
 }
 
 void zl_run_destructors(zl_context *cx) {
     // With no destructor anywhere, nobody can tell whether the globals were freed.
     uint32_t first = 1;
-    while (first < cx->objects.used && !has_destructor(zl_object_by_handle(cx, first))) first++;
+    while (first < cx->objects.used && !has_destructor(zl_object_by_handle(cx, first)))
+        first++;
     if (first == cx->objects.used && !cx->newest_resource) return;
 
     bool going = destruct_unshared_globals(cx);

@@ -68,15 +68,18 @@ void zl_exception_chain(zl_context *cx, zl_object *exception, zl_object *previou
     }
     // The marks end the walks if scripts have made a loop, and show whether the two chains already meet.
     zl_object *each = previous;
-    for (; each && !(each->visiting & ZL_VISIT_OTHER); each = previous_of(each)) each->visiting |= ZL_VISIT_OTHER;
+    for (; each && !(each->visiting & ZL_VISIT_OTHER); each = previous_of(each))
+        each->visiting |= ZL_VISIT_OTHER;
     zl_object *last = NULL;
     for (each = exception; each && !(each->visiting & ZL_VISIT_OTHER); each = previous_of(each)) {
         each->visiting |= ZL_VISIT_OTHER;
         last = each;
     }
     bool joins = each == NULL;
-    for (each = previous; each && each->visiting & ZL_VISIT_OTHER; each = previous_of(each)) each->visiting &= ~ZL_VISIT_OTHER;
-    for (each = exception; each && each->visiting & ZL_VISIT_OTHER; each = previous_of(each)) each->visiting &= ~ZL_VISIT_OTHER;
+    for (each = previous; each && each->visiting & ZL_VISIT_OTHER; each = previous_of(each))
+        each->visiting &= ~ZL_VISIT_OTHER;
+    for (each = exception; each && each->visiting & ZL_VISIT_OTHER; each = previous_of(each))
+        each->visiting &= ~ZL_VISIT_OTHER;
     if (joins) {
         zl_replace(cx, zl_deref_slot(&last->slots[ZL_THROWABLE_PREVIOUS]), zl_object_value(previous));
     } else {
@@ -101,7 +104,8 @@ void zl_resume_exception(zl_context *cx, zl_object *earlier) {
 }
 
 static void end_silence(zl_context *cx, int64_t saved) {
-    if (!(cx->settings.error_reporting & ~ZL_E_FATAL) && saved & ~ZL_E_FATAL) cx->settings.error_reporting = (int32_t)saved;
+    if (!(cx->settings.error_reporting & ~ZL_E_FATAL) && saved & ~ZL_E_FATAL)
+        cx->settings.error_reporting = (int32_t)saved;
 }
 
 // Leaves values undefined, since a path that frees them early still lies in their live range.
@@ -175,7 +179,8 @@ ZL_RUNTIME(throw) {
         zl_throw_object(cx, value.object);
         return NULL;
     }
-    const char *message = value.tag == ZL_TAG_OBJECT ? "Cannot throw objects that do not implement Throwable" : "Can only throw objects";
+    const char *message =
+        value.tag == ZL_TAG_OBJECT ? "Cannot throw objects that do not implement Throwable" : "Can only throw objects";
     if (!cx->exception) zl_throw(cx, ZL_ERROR, "%s", ip->flags ? value.string->bytes : message);
     zl_release(cx, value);
     return NULL;
@@ -233,7 +238,8 @@ void zl_report_exception(zl_context *cx, zl_object *exception, zl_level level) {
         message = zl_buffer_finish(cx, &buffer);
     }
     zl_string *file = text_of_slot(cx, exception, ZL_THROWABLE_FILE);
-    zl_report_error(cx, level, file->length ? file : NULL, (uint32_t)zl_to_int(cx, exception->slots[ZL_THROWABLE_LINE]), message);
+    zl_report_error(cx, level, file->length ? file : NULL, (uint32_t)zl_to_int(cx, exception->slots[ZL_THROWABLE_LINE]),
+                    message);
     if (level & ZL_E_FATAL) zl_objects_mark_destructed(cx);
     zl_string_release(cx, file);
     zl_string_release(cx, message);

@@ -8,7 +8,9 @@ void zl_open_target(const zl_frame *frame, const zl_instruction *ip, zl_target *
     if (zl_kind_a(ip) == ZL_TEMPORARY && zl_is(*place, ZL_INDIRECT)) {
         uintptr_t owner = place->tag >> 16;
         target->slot = place->target;
-        if (owner) target->pinned = zl_retain((zl_value){.pointer = (void *)(owner & ~(uintptr_t)1), .tag = owner & 1 ? ZL_TAG_OBJECT : ZL_TAG_ARRAY});
+        if (owner)
+            target->pinned = zl_retain((zl_value){.pointer = (void *)(owner & ~(uintptr_t)1),
+                                                  .tag = owner & 1 ? ZL_TAG_OBJECT : ZL_TAG_ARRAY});
     } else {
         target->pinned = zl_kind_a(ip) == ZL_NONE ? zl_retain(zl_object_value(frame->this)) : *place;
         target->slot = &target->pinned;
@@ -31,7 +33,8 @@ zl_value zl_assign(zl_context *cx, zl_value *slot, zl_value value, bool strict) 
         return value;
     }
     zl_value reference = zl_retain(*slot);
-    if (zl_verify_reference(cx, reference.reference, &value, strict)) zl_replace(cx, &reference.reference->value, zl_retain(value));
+    if (zl_verify_reference(cx, reference.reference, &value, strict))
+        zl_replace(cx, &reference.reference->value, zl_retain(value));
     zl_release(cx, reference);
     return value;
 }
@@ -46,7 +49,8 @@ bool zl_reference_assign(zl_context *cx, zl_reference *reference, zl_value value
     return !cx->exception;
 }
 
-static zl_value assign_checked(zl_context *cx, zl_value *slot, const zl_property *property, zl_value value, bool strict) {
+static zl_value assign_checked(zl_context *cx, zl_value *slot, const zl_property *property, zl_value value,
+                               bool strict) {
     if (property && !zl_verify_property(cx, property, &value, strict)) return value;
     return zl_assign(cx, slot, value, strict);
 }
@@ -98,7 +102,8 @@ static bool refuses_overflow(zl_context *cx, const zl_value *slot, const zl_prop
     return true;
 }
 
-static zl_value modify(zl_context *cx, zl_value *slot, const zl_property *property, uint32_t flags, zl_value operand, bool strict) {
+static zl_value modify(zl_context *cx, zl_value *slot, const zl_property *property, uint32_t flags, zl_value operand,
+                       bool strict) {
     uint32_t kind = flags & ZL_UPDATE_KIND;
     if (grow_in_place(cx, zl_deref_slot(slot), kind, operand)) return zl_retain(zl_deref(*slot));
     zl_value old = zl_is_defined(*slot) ? zl_retain(zl_deref(*slot)) : zl_null();
@@ -112,7 +117,8 @@ static zl_value modify(zl_context *cx, zl_value *slot, const zl_property *proper
     return flags & ZL_UPDATE_POSTFIX ? old : result;
 }
 
-zl_value zl_update_slot(zl_context *cx, zl_value *slot, const zl_property *property, uint32_t flags, zl_value operand, bool strict) {
+zl_value zl_update_slot(zl_context *cx, zl_value *slot, const zl_property *property, uint32_t flags, zl_value operand,
+                        bool strict) {
     uint32_t kind = flags & ZL_UPDATE_KIND;
     if (kind == ZL_UPDATE_ASSIGN) return assign_checked(cx, slot, property, zl_unwrap(cx, operand), strict);
     if (kind == ZL_UPDATE_BIND) return bind(cx, slot, property, operand, strict);

@@ -19,7 +19,8 @@ typedef struct names_state {
 
 static attachment **link_of(zl_context *cx, const zl_frame *frame) {
     attachment **link = &ZL_STATE(cx, names_state)->innermost;
-    while ((*link)->frame != frame) link = &(*link)->outer;
+    while ((*link)->frame != frame)
+        link = &(*link)->outer;
     return link;
 }
 
@@ -115,7 +116,8 @@ void zl_rescue_names(zl_context *cx, const zl_frame *survivor) {
 zl_array *zl_caller_variables(zl_context *cx) {
     zl_frame *frame = zl_script_frame(cx);
     if (!frame) return cx->globals;
-    if (!(frame->flags & ZL_FRAME_NAME_TABLE)) attach(cx, frame, zl_array_new_map(cx, frame->function->local_count + 4), true, true);
+    if (!(frame->flags & ZL_FRAME_NAME_TABLE))
+        attach(cx, frame, zl_array_new_map(cx, frame->function->local_count + 4), true, true);
     return (*link_of(cx, frame))->table;
 }
 
@@ -147,7 +149,8 @@ zl_array *zl_variables_to_array(zl_context *cx, const zl_array *table) {
     zl_array *array = zl_array_new(cx, table->count);
     ZL_ARRAY_EACH (table, position) {
         zl_value value = *through_indirect(&table->values[position]);
-        if (zl_is_defined(value)) zl_array_add_new(cx, array, zl_key_of(zl_array_key_at(table, position).string), zl_retain_element(value));
+        if (zl_is_defined(value))
+            zl_array_add_new(cx, array, zl_key_of(zl_array_key_at(table, position).string), zl_retain_element(value));
     }
     return array;
 }
@@ -179,17 +182,21 @@ static zl_value fetch_named(zl_context *cx, const zl_frame *frame, const zl_inst
     zl_array *table = table_for(cx, ip);
     zl_value *slot = zl_variable_find(table, name);
     if (!slot && zl_string_is(name, "this") && !(ip->flags & ZL_FETCH_GLOBAL)) {
-        if (access >= ZL_ACCESS_WRITE) zl_throw(cx, ZL_ERROR, access == ZL_ACCESS_UNSET ? "Cannot unset $this" : "Cannot re-assign $this");
-        if (cx->exception || zl_frame_this(frame)) return cx->exception ? zl_undefined() : zl_retain(zl_object_value(frame->this));
+        if (access >= ZL_ACCESS_WRITE)
+            zl_throw(cx, ZL_ERROR, access == ZL_ACCESS_UNSET ? "Cannot unset $this" : "Cannot re-assign $this");
+        if (cx->exception || zl_frame_this(frame))
+            return cx->exception ? zl_undefined() : zl_retain(zl_object_value(frame->this));
     }
     if (!slot && (access == ZL_ACCESS_READ || access == ZL_ACCESS_READ_WRITE)) {
-        zl_raise(cx, ZL_E_WARNING, "Undefined %svariable $%s", ip->flags & ZL_FETCH_GLOBAL ? "global " : "", name->bytes);
+        zl_raise(cx, ZL_E_WARNING, "Undefined %svariable $%s", ip->flags & ZL_FETCH_GLOBAL ? "global " : "",
+                 name->bytes);
     }
     if (access < ZL_ACCESS_WRITE) return slot ? zl_retain(zl_deref(*slot)) : zl_null();
     if (cx->exception || (!slot && access == ZL_ACCESS_UNSET)) return zl_null();
     slot = zl_variable_slot(cx, table, name);
     // The table can grow while PHP code runs, so only a plain store gets a pointer into it.
-    if (access == ZL_ACCESS_WRITE && (ip->flags & ZL_FETCH_PURPOSE) == ZL_FOR_REFERENCE) return zl_indirect(slot, NULL, false);
+    if (access == ZL_ACCESS_WRITE && (ip->flags & ZL_FETCH_PURPOSE) == ZL_FOR_REFERENCE)
+        return zl_indirect(slot, NULL, false);
     return zl_retain(zl_reference_value(zl_make_reference(cx, slot)));
 }
 
@@ -235,7 +242,8 @@ zl_value *zl_statics_of(zl_context *cx, const zl_function *function, zl_object *
 }
 
 ZL_RUNTIME(bind_static) {
-    zl_value *variable = &zl_statics_of(cx, frame->function, frame->flags & ZL_FRAME_OWNS_CLOSURE ? frame->closure : NULL)[ip->e];
+    zl_value *variable =
+        &zl_statics_of(cx, frame->function, frame->flags & ZL_FRAME_OWNS_CLOSURE ? frame->closure : NULL)[ip->e];
     zl_value initial = zl_take_b(cx, frame, ip);
     if (zl_is_defined(*variable)) {
         zl_release(cx, initial);
