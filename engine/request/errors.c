@@ -281,6 +281,15 @@ void zl_report_error(zl_context *cx, zl_level level, zl_string *file, uint32_t l
     clear_error(cx, &old);
 }
 
+const char *zl_phase_origin(zl_context *cx) {
+    switch (cx->request->phase) {
+    case ZL_PHASE_MODULE_STARTUP: return "PHP Startup";
+    case ZL_PHASE_STARTUP: return "PHP Request Startup";
+    case ZL_PHASE_SCRIPT: return "Unknown";
+    default: return "PHP Request Shutdown";
+    }
+}
+
 void zl_set_exit_status(zl_context *cx, int status) {
     cx->request->exit_status = status;
 }

@@ -1,6 +1,9 @@
 // Diagnostics: their way to a script's handler or to the request's report, and the jump that a fatal one takes.
 #include "vm/runtime.h"
 
+// Provided by request/: what a warning names when no function is running, such as "PHP Request Startup".
+const char *zl_phase_origin(zl_context *cx);
+
 #include <setjmp.h>
 #include <stdlib.h>
 
@@ -106,7 +109,7 @@ static zl_string *with_origin(zl_context *cx, const char *detail, zl_string *tex
     const zl_frame *frame = zl_live_frame(cx->frame);
     zl_buffer buffer = {0};
     if (!frame) {
-        zl_buffer_add_text(cx, &buffer, "Unknown: ");
+        zl_buffer_format(cx, &buffer, "%s: ", zl_phase_origin(cx));
     } else if (frame->function->body && zl_frame_is_running(frame) && frame->ip->opcode == ZL_OP_INCLUDE) {
         zl_buffer_format(cx, &buffer, "%s(%s): ", zl_include_name(frame->ip->flags)->bytes, detail);
     } else {
