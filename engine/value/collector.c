@@ -18,6 +18,7 @@ struct zl_visitor {
     enum { SUBTRACT, REVIVE, RESTORE } phase;
     value_list nodes;   // Every container met.
     value_list pending; // Revived, with children still to revive.
+    value_list entries; // Keys and values, in pairs, of live weak maps whose key has not been revived.
 };
 
 // On malloc's heap: a collection must not hit memory_limit while counts are off.
@@ -59,6 +60,15 @@ void zl_visit(zl_visitor *visitor, zl_value value) {
     visit(visitor, value);
 }
 
+void zl_visit_entry(zl_visitor *visitor, zl_object *key, zl_value value) {
+    if (visitor->phase == REVIVE && key->color == GREY && zl_is_counted(value)) {
+        append(&visitor->entries, zl_object_value(key));
+        append(&visitor->entries, value);
+    } else {
+        visit(visitor, value);
+    }
+}
+
 static void visit_children(zl_visitor *visitor, zl_value node) {
     if (node.tag == ZL_TAG_REFERENCE) {
         visit(visitor, node.reference->value);
@@ -79,6 +89,29 @@ static void add_reference(void *visitor, zl_reference *reference) {
     if (reference->value.tag == ZL_TAG_ARRAY) add_node(visitor, zl_reference_value(reference));
 }
 
+static void revive_pending(zl_visitor *visitor) {
+    while (visitor->pending.count > 0)
+        visit_children(visitor, visitor->pending.items[--visitor->pending.count]);
+}
+
+// A value lives if its map and its key both do, and it may lead to other keys. After a few passes over a long chain
+// of that kind, the rest is taken to be alive.
+static void revive_entries(zl_visitor *visitor) {
+    enum { PASS_LIMIT = 16 };
+    value_list *entries = &visitor->entries;
+    for (size_t pass = 0, revived = 1; revived > 0; pass++) {
+        revived = 0;
+        for (size_t i = 0; i < entries->count; i += 2) {
+            zl_value value = entries->items[i + 1];
+            if (!zl_is_defined(value) || (entries->items[i].object->color == GREY && pass < PASS_LIMIT)) continue;
+            entries->items[i + 1] = zl_undefined();
+            visit(visitor, value);
+            revive_pending(visitor);
+            revived++;
+        }
+    }
+}
+
 // Leaves the garbage in `visitor->nodes`, and all counts and colours as they were.
 static void find_garbage(zl_visitor *visitor) {
     zl_context *cx = visitor->cx;
@@ -96,11 +129,13 @@ static void find_garbage(zl_visitor *visitor) {
     visitor->phase = REVIVE;
     for (size_t i = 0; i < nodes->count; i++) {
         if (nodes->items[i].counted->refs > 0) revive(visitor, nodes->items[i]);
-        while (visitor->pending.count > 0)
-            visit_children(visitor, visitor->pending.items[--visitor->pending.count]);
+        revive_pending(visitor);
     }
+    revive_entries(visitor);
 
     visitor->phase = RESTORE;
+    for (; visitor->entries.count > 0; visitor->entries.count -= 2)
+        visit(visitor, visitor->entries.items[visitor->entries.count - 1]);
     size_t garbage = 0;
     for (size_t i = 0; i < nodes->count; i++) {
         if (nodes->items[i].counted->color == BLACK) continue;
@@ -174,6 +209,7 @@ static void free_visitor(void *data) {
     zl_visitor *visitor = data;
     free(visitor->nodes.items);
     free(visitor->pending.items);
+    free(visitor->entries.items);
 }
 
 size_t zl_collect_cycles(zl_context *cx) {

@@ -75,6 +75,8 @@ typedef enum zl_operator : uint8_t {
 // Shows the collector each counted value that an object owns.
 typedef struct zl_visitor zl_visitor;
 void zl_visit(zl_visitor *visitor, zl_value value);
+// For a value that is held only for as long as `key` lives.
+void zl_visit_entry(zl_visitor *visitor, zl_object *key, zl_value value);
 
 // A NULL entry means the standard behaviour. A handler can fall back on the zl_standard_* functions of vm/member.h.
 struct zl_object_handlers {

@@ -13,6 +13,7 @@ typedef struct weak_reference {
 
 typedef struct weak_map {
     zl_array *entries; // Values by the handle of their key. Never shared.
+    zl_context *cx;    // For the collector, which passes none.
 } weak_map;
 
 static weak_state *registry(zl_context *cx) {
@@ -133,7 +134,7 @@ static zl_value key_at(zl_context *cx, const zl_array *entries, uint32_t positio
 }
 
 static void initialize_map(zl_context *cx, zl_object *map) {
-    ZL_DATA(weak_map, map)->entries = zl_array_new_map(cx, 0);
+    *ZL_DATA(weak_map, map) = (weak_map){zl_array_new_map(cx, 0), cx};
 }
 
 static void release_map(zl_context *cx, zl_object *map) {
@@ -147,9 +148,10 @@ static void release_map(zl_context *cx, zl_object *map) {
 }
 
 static void traverse_map(zl_visitor *visitor, zl_object *map) {
-    const zl_array *entries = entries_of(map);
-    for (uint32_t i = 0; entries && i < entries->used; i++) {
-        zl_visit(visitor, entries->values[i]);
+    const zl_array *entries = entries_of(map) ?: zl_empty_array();
+    ZL_ARRAY_EACH (entries, position) {
+        zl_visit_entry(visitor, key_at(ZL_DATA(weak_map, map)->cx, entries, position).object,
+                       entries->values[position]);
     }
 }
 
