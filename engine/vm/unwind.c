@@ -240,7 +240,6 @@ void zl_report_exception(zl_context *cx, zl_object *exception, zl_level level) {
     zl_string *file = text_of_slot(cx, exception, ZL_THROWABLE_FILE);
     zl_report_error(cx, level, file->length ? file : NULL, (uint32_t)zl_to_int(cx, exception->slots[ZL_THROWABLE_LINE]),
                     message);
-    if (level & ZL_E_FATAL) zl_objects_mark_destructed(cx);
     zl_string_release(cx, file);
     zl_string_release(cx, message);
     zl_object_release(cx, exception);

@@ -41,7 +41,7 @@ const char *zl_next_date_token(const char **cursor) {
     week = "0" [1-9] | [1-4] digit | "5" [0-3];
 
     day_full = 'sunday' | 'monday' | 'tuesday' | 'wednesday' | 'thursday' | 'friday' | 'saturday';
-    day_short = 'sun' | 'mon' | 'tue' | 'wed' | 'thu' | 'fri' | 'sat' | 'tues' | 'wednes' | 'thur' | 'thurs';
+    day_short = 'sun' | 'mon' | 'tue' | 'wed' | 'thu' | 'fri' | 'sat';
     day_name = day_full 's'? | day_short | 'weekday' 's'?;
     month_full = 'january' | 'february' | 'march' | 'april' | 'may' | 'june' | 'july' | 'august' | 'september'
                | 'october' | 'november' | 'december';

@@ -105,12 +105,12 @@ zl_moment zl_moment_add(const zl_moment *moment, const zl_interval *interval, in
     zl_shift shift = interval->shift;
     if (!shift.has_weekday && shift.anchor == ZL_ANCHOR_NONE) {
         const zl_clock *given = &interval->shift.amounts;
-        if (sign < 0) shift.edge = ZL_EDGE_NONE;
+        shift.edge = ZL_EDGE_NONE;
         if (interval->invert) sign = -sign;
         shift.amounts =
             (zl_clock){sign * given->year,   sign * given->month,  sign * given->day,        sign * given->hour,
                        sign * given->minute, sign * given->second, sign * given->microsecond};
-        if (!given->year && !given->month && !given->day && !shift.edge) {
+        if (!given->year && !given->month && !given->day) {
             int64_t microseconds = moment->microsecond + shift.amounts.microsecond;
             return (zl_moment){moment->time + seconds_of(&shift.amounts) +
                                    zl_floor_divide(microseconds, ZL_MICROSECONDS),

@@ -263,7 +263,7 @@ static bool read_time_or_year(reader *in) {
     if (parsed->time_count == 1) {
         parsed->clock.year = number(in, 4);
     } else {
-        reset_time(parsed);
+        parsed->clock.second = 0;
         parsed->clock.hour = number(in, 2);
         parsed->clock.minute = number(in, 2);
     }
@@ -523,6 +523,6 @@ zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *
                        given_or(given.microsecond, says_when ? 0 : clock.microsecond)};
     zl_moment base = *now;
     if (parsed->timezone.kind != ZL_ZONE_NONE) base.timezone = parsed->timezone;
-    if (parsed->has_shift || !says_when) return zl_moment_shifted(clock, &parsed->shift, &base);
+    if (parsed->has_shift || !says_when || parsed->timezone.kind == ZL_ZONE_NONE) return zl_moment_shifted(clock, &parsed->shift, &base);
     return zl_moment_at(clock, base.timezone);
 }
