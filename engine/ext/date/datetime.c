@@ -399,9 +399,9 @@ static zl_object *datetime_set_time(zl_context *cx, zl_object *self, int64_t hou
     const zl_moment *moment = zl_moment_of(cx, self);
     if (!moment) return NULL;
     zl_clock was = zl_local_time_of(moment).clock;
-    return with_moment(
-        cx, self,
-        zl_moment_shifted((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond}, &(zl_shift){0}, moment));
+    return with_moment(cx, self,
+                       zl_moment_shifted((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond},
+                                         &(zl_shift){0}, moment));
 }
 
 //@ function date_date_set(DateTime $object, int $year, int $month, int $day): DateTime
@@ -412,8 +412,10 @@ static zl_object *datetime_set_date(zl_context *cx, zl_object *self, int64_t yea
     const zl_moment *moment = zl_moment_of(cx, self);
     if (!moment) return NULL;
     zl_clock was = zl_local_time_of(moment).clock;
-    return with_moment(cx, self,
-                       zl_moment_shifted((zl_clock){year, month, day, was.hour, was.minute, was.second, was.microsecond}, &(zl_shift){0}, moment));
+    return with_moment(
+        cx, self,
+        zl_moment_shifted((zl_clock){year, month, day, was.hour, was.minute, was.second, was.microsecond},
+                          &(zl_shift){0}, moment));
 }
 
 //@ function date_isodate_set(DateTime $object, int $year, int $week, int $dayOfWeek = 1): DateTime

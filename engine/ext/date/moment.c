@@ -53,9 +53,17 @@ static zl_moment moment_of_reading(int64_t days, int64_t seconds, int64_t micros
     return (zl_moment){time, (int32_t)zl_floor_modulo(microseconds, ZL_MICROSECONDS), timezone};
 }
 
-zl_moment zl_moment_at(zl_clock clock, zl_timezone timezone) {
+zl_moment zl_first_moment_at(zl_clock clock, zl_timezone timezone) {
     return moment_of_reading(zl_days_of_date(clock.year, clock.month, clock.day), seconds_of(&clock), clock.microsecond,
                              timezone, false);
+}
+
+zl_moment zl_moment_at(zl_clock clock, zl_timezone timezone) {
+    zl_moment first = zl_first_moment_at(clock, timezone);
+    zl_zone_period period = zl_timezone_at(&timezone, first.time);
+    if (!period.dst || period.offset <= 0) return first;
+    return moment_of_reading(zl_days_of_date(clock.year, clock.month, clock.day), seconds_of(&clock), clock.microsecond,
+                             timezone, true);
 }
 
 static int64_t days_to_weekday(int today, const zl_shift *shift) {

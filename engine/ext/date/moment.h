@@ -53,8 +53,9 @@ typedef struct zl_interval {
 zl_moment zl_moment_now(zl_timezone timezone);
 zl_local_time zl_local_time_of(const zl_moment *moment);
 int zl_moment_compare(const zl_moment *left, const zl_moment *right);
-// The moment at which the zone's clocks show this.
+// The moment at which the zone's clocks show this. Of two, PHP takes the first only to the west of Greenwich.
 zl_moment zl_moment_at(zl_clock clock, zl_timezone timezone);
+zl_moment zl_first_moment_at(zl_clock clock, zl_timezone timezone);
 // The same after a shift. `base` gives the zone and, for a reading that comes twice, which of the two is meant.
 zl_moment zl_moment_shifted(zl_clock clock, const zl_shift *shift, const zl_moment *base);
 // `sign` is 1 or -1.

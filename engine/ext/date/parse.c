@@ -245,7 +245,7 @@ static bool read_timestamp(reader *in) {
     zl_parsed_time *parsed = in->parsed;
     parsed->has_shift = true;
     parsed->has_date = false;
-    parsed->clock.year = parsed->clock.month = parsed->clock.day = ZL_UNSET;
+    parsed->clock.year = parsed->clock.month = parsed->clock.day = 0;
     reset_time(parsed);
     if (!count_zone(in)) return false;
     int sign = in->next[1] == '-' ? -1 : 1;
@@ -523,6 +523,6 @@ zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *
                        given_or(given.microsecond, says_when ? 0 : clock.microsecond)};
     zl_moment base = *now;
     if (parsed->timezone.kind != ZL_ZONE_NONE) base.timezone = parsed->timezone;
-    if (parsed->has_shift || !says_when || parsed->timezone.kind == ZL_ZONE_NONE) return zl_moment_shifted(clock, &parsed->shift, &base);
-    return zl_moment_at(clock, base.timezone);
+    if (parsed->has_shift || !says_when) return zl_moment_shifted(clock, &parsed->shift, &base);
+    return (parsed->timezone.kind == ZL_ZONE_NONE ? zl_moment_at : zl_first_moment_at)(clock, base.timezone);
 }
