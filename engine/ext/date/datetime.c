@@ -336,9 +336,9 @@ static zl_moment modified(const zl_moment *moment, zl_parsed_time *parsed) {
     static const zl_clock epoch = {.year = 1970, .month = 1, .day = 1};
     bool is_timestamp = memcmp(&parsed->clock, &epoch, sizeof epoch) == 0 && parsed->timezone.kind == ZL_ZONE_OFFSET &&
                         parsed->timezone.offset == 0;
-    if (!is_timestamp) parsed->timezone = (zl_timezone){0};
     if (parsed->clock.microsecond == ZL_UNSET) parsed->clock.microsecond = moment->microsecond;
-    return zl_parsed_time_resolve(parsed, moment, true);
+    zl_clock clock = zl_parsed_time_reading(parsed, moment, true);
+    return is_timestamp ? zl_moment_at(clock, parsed->timezone) : zl_moment_near(clock, moment);
 }
 
 //@ function date_modify(DateTime $object, string $modifier): DateTime|false
@@ -400,8 +400,7 @@ static zl_object *datetime_set_time(zl_context *cx, zl_object *self, int64_t hou
     if (!moment) return NULL;
     zl_clock was = zl_local_time_of(moment).clock;
     return with_moment(cx, self,
-                       zl_moment_shifted((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond},
-                                         &(zl_shift){0}, moment));
+                       zl_moment_near((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond}, moment));
 }
 
 //@ function date_date_set(DateTime $object, int $year, int $month, int $day): DateTime
@@ -414,8 +413,7 @@ static zl_object *datetime_set_date(zl_context *cx, zl_object *self, int64_t yea
     zl_clock was = zl_local_time_of(moment).clock;
     return with_moment(
         cx, self,
-        zl_moment_shifted((zl_clock){year, month, day, was.hour, was.minute, was.second, was.microsecond},
-                          &(zl_shift){0}, moment));
+        zl_moment_near((zl_clock){year, month, day, was.hour, was.minute, was.second, was.microsecond}, moment));
 }
 
 //@ function date_isodate_set(DateTime $object, int $year, int $week, int $dayOfWeek = 1): DateTime

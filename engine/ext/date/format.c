@@ -83,7 +83,7 @@ static char *write_letter(char *out, char letter, const zl_moment *moment, const
     case 'n': return write_number(out, clock->month, 1);
     case 't': return write_pair(out, zl_days_in_month(clock->year, clock->month));
     case 'L': return write_number(out, zl_is_leap_year(clock->year), 1);
-    case 'y': return write_pair(out, zl_floor_modulo(clock->year, 100));
+    case 'y': return write_number(out, clock->year % 100, clock->year < 0 ? 1 : 2);
     case 'Y': return write_number(out, clock->year, 4);
     case 'x': return write_number(stpcpy(out, clock->year >= 10000 ? "+" : ""), clock->year, 4);
     case 'X': return write_number(stpcpy(out, clock->year >= 0 ? "+" : ""), clock->year, 4);
@@ -103,7 +103,7 @@ static char *write_letter(char *out, char letter, const zl_moment *moment, const
     case 'P': return write_offset(out, local->period.offset, true);
     case 'O': return write_offset(out, local->period.offset, false);
     case 'T':
-        if (moment->timezone.kind == ZL_ZONE_OFFSET) return write_offset(out, local->period.offset, true);
+        if (moment->timezone.kind == ZL_ZONE_OFFSET) return write_offset(stpcpy(out, "GMT"), local->period.offset, false);
         return stpcpy(out, local->period.abbreviation);
     case 'Z': return write_number(out, local->period.offset, 1);
     case 'U': return write_number(out, moment->time, 1);
@@ -129,7 +129,7 @@ zl_string *zl_moment_format(zl_context *cx, const zl_moment *moment, const zl_st
     for (size_t i = 0; i < format->length; i++) {
         char letter = format->bytes[i], *out = zl_buffer_reserve(cx, &text, LETTER_SIZE);
         if (letter == 'e') {
-            zl_string *name = zl_timezone_name(cx, &moment->timezone);
+            zl_string *name = moment->timezone.kind == ZL_ZONE_NONE ? ZL_STR("UTC") : zl_timezone_name(cx, &moment->timezone);
             zl_buffer_add_string(cx, &text, name);
             zl_string_release(cx, name);
             continue;

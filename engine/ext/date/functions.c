@@ -22,7 +22,7 @@
 //@ const string DATE_RSS = "D, d M Y H:i:s O"
 //@ const string DATE_W3C = "Y-m-d\\TH:i:sP"
 
-static const zl_timezone greenwich = {.kind = ZL_ZONE_ABBREVIATION, .abbreviation = "GMT"};
+static const zl_timezone greenwich = {.abbreviation = "GMT"}; // With no kind, its name is UTC.
 
 //@ function time(): int
 static int64_t fn_time(zl_context *cx) {
@@ -52,9 +52,8 @@ static zl_string *fn_gmdate(zl_context *cx, zl_string *format, zl_optional_int t
 //@ function idate(string $format, ?int $timestamp = null): int|false
 static zl_value fn_idate(zl_context *cx, zl_string *format, zl_optional_int timestamp) {
     if (format->length != 1 || !format->bytes[0] || !strchr("BdhHiIgGjLmnNostUwWyYzZ", format->bytes[0])) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, 1,
-                          format->length != 1 ? "must be one character" : "must be a valid date format token");
-        return zl_undefined();
+        zl_warn(cx, "%s", format->length != 1 ? "idate format is one char" : "Unrecognized date format token");
+        return zl_bool(false);
     }
     zl_string *text = fn_date(cx, format, timestamp);
     int64_t number = zl_to_int(cx, zl_string_value(text));

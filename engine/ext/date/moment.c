@@ -45,25 +45,26 @@ static int32_t offset_for_reading(const zl_timezone *timezone, int64_t reading, 
     return period.offset;
 }
 
-static zl_moment moment_of_reading(int64_t days, int64_t seconds, int64_t microseconds, zl_timezone timezone,
-                                   bool standard) {
-    int64_t reading = days * ZL_DAY_SECONDS + seconds;
-    int64_t time =
-        reading - offset_for_reading(&timezone, reading, standard) + zl_floor_divide(microseconds, ZL_MICROSECONDS);
-    return (zl_moment){time, (int32_t)zl_floor_modulo(microseconds, ZL_MICROSECONDS), timezone};
+static zl_moment moment_of_reading(zl_clock clock, zl_timezone timezone, bool standard) {
+    int64_t reading = zl_days_of_date(clock.year, clock.month, clock.day) * ZL_DAY_SECONDS + seconds_of(&clock) +
+                      zl_floor_divide(clock.microsecond, ZL_MICROSECONDS);
+    return (zl_moment){reading - offset_for_reading(&timezone, reading, standard),
+                       (int32_t)zl_floor_modulo(clock.microsecond, ZL_MICROSECONDS), timezone};
 }
 
 zl_moment zl_first_moment_at(zl_clock clock, zl_timezone timezone) {
-    return moment_of_reading(zl_days_of_date(clock.year, clock.month, clock.day), seconds_of(&clock), clock.microsecond,
-                             timezone, false);
+    return moment_of_reading(clock, timezone, false);
 }
 
+// The first to the west of Greenwich, and the second to the east.
 zl_moment zl_moment_at(zl_clock clock, zl_timezone timezone) {
     zl_moment first = zl_first_moment_at(clock, timezone);
     zl_zone_period period = zl_timezone_at(&timezone, first.time);
-    if (!period.dst || period.offset <= 0) return first;
-    return moment_of_reading(zl_days_of_date(clock.year, clock.month, clock.day), seconds_of(&clock), clock.microsecond,
-                             timezone, true);
+    return period.dst && period.offset > 0 ? moment_of_reading(clock, timezone, true) : first;
+}
+
+zl_moment zl_moment_near(zl_clock clock, const zl_moment *base) {
+    return moment_of_reading(clock, base->timezone, !zl_timezone_at(&base->timezone, base->time).dst);
 }
 
 static int64_t days_to_weekday(int today, const zl_shift *shift) {
@@ -86,8 +87,7 @@ static int64_t days_at_edge(int64_t year, int64_t month, int64_t day, zl_month_e
     return zl_days_of_date(year, month, edge == ZL_EDGE_FIRST_DAY ? 1 : day);
 }
 
-// Days and months move the calendar, and hours are then added as time that passes.
-zl_moment zl_moment_shifted(zl_clock clock, const zl_shift *shift, const zl_moment *base) {
+zl_clock zl_clock_shifted(zl_clock clock, const zl_shift *shift) {
     zl_clock amounts = shift->amounts;
     if (shift->anchor == ZL_ANCHOR_MONTH_START || shift->anchor == ZL_ANCHOR_MONTH_END) {
         clock.day = 1;
@@ -99,33 +99,31 @@ zl_moment zl_moment_shifted(zl_clock clock, const zl_shift *shift, const zl_mome
         days_at_edge(clock.year, clock.month, clock.day, shift->edge) + zl_floor_divide(seconds, ZL_DAY_SECONDS);
     if (shift->has_weekday) days += days_to_weekday(zl_weekday_of_days(days), shift);
     zl_date date = zl_date_of_days(days);
-    days = days_at_edge(date.year + amounts.year, date.month + amounts.month, date.day + amounts.day, shift->edge);
+    seconds = zl_floor_modulo(seconds, ZL_DAY_SECONDS) + seconds_of(&amounts);
+    days = days_at_edge(date.year + amounts.year, date.month + amounts.month, date.day + amounts.day, shift->edge) +
+           zl_floor_divide(seconds, ZL_DAY_SECONDS);
     if (shift->anchor == ZL_ANCHOR_WORKING_DAYS) days = add_working_days(days, shift->working_days);
+    return (zl_clock){.year = 1970, .month = 1, .day = 1 + days, .second = zl_floor_modulo(seconds, ZL_DAY_SECONDS),
+                      .microsecond = clock.microsecond + amounts.microsecond};
+}
 
-    bool standard = !zl_timezone_at(&base->timezone, base->time).dst;
-    zl_moment moment = moment_of_reading(days, zl_floor_modulo(seconds, ZL_DAY_SECONDS),
-                                         clock.microsecond + amounts.microsecond, base->timezone, standard);
-    moment.time += seconds_of(&amounts);
-    return moment;
+static zl_moment shifted(const zl_moment *moment, const zl_shift *shift) {
+    return zl_moment_near(zl_clock_shifted(zl_local_time_of(moment).clock, shift), moment);
 }
 
 zl_moment zl_moment_add(const zl_moment *moment, const zl_interval *interval, int sign) {
-    zl_shift shift = interval->shift;
-    if (!shift.has_weekday && shift.anchor == ZL_ANCHOR_NONE) {
-        const zl_clock *given = &interval->shift.amounts;
-        shift.edge = ZL_EDGE_NONE;
-        if (interval->invert) sign = -sign;
-        shift.amounts =
-            (zl_clock){sign * given->year,   sign * given->month,  sign * given->day,        sign * given->hour,
-                       sign * given->minute, sign * given->second, sign * given->microsecond};
-        if (!given->year && !given->month && !given->day) {
-            int64_t microseconds = moment->microsecond + shift.amounts.microsecond;
-            return (zl_moment){moment->time + seconds_of(&shift.amounts) +
-                                   zl_floor_divide(microseconds, ZL_MICROSECONDS),
-                               (int32_t)zl_floor_modulo(microseconds, ZL_MICROSECONDS), moment->timezone};
-        }
-    }
-    return zl_moment_shifted(zl_local_time_of(moment).clock, &shift, moment);
+    if (interval->shift.has_weekday || interval->shift.anchor != ZL_ANCHOR_NONE) return shifted(moment, &interval->shift);
+    const zl_clock *given = &interval->shift.amounts;
+    if (interval->invert) sign = -sign;
+    zl_clock span = {sign * given->year,   sign * given->month,  sign * given->day,        sign * given->hour,
+                     sign * given->minute, sign * given->second, sign * given->microsecond};
+    if (!interval->counts_elapsed) return shifted(moment, &(zl_shift){span});
+
+    zl_moment result = span.year || span.month || span.day ? shifted(moment, &(zl_shift){{span.year, span.month, span.day}}) : *moment;
+    int64_t microseconds = result.microsecond + span.microsecond;
+    result.time += seconds_of(&span) + zl_floor_divide(microseconds, ZL_MICROSECONDS);
+    result.microsecond = (int32_t)zl_floor_modulo(microseconds, ZL_MICROSECONDS);
+    return result;
 }
 
 static void carry(int64_t *unit, int64_t *next, int64_t size) {

@@ -48,16 +48,19 @@ typedef struct zl_interval {
     zl_shift shift;
     int64_t days; // The total, when it is a difference; else ZL_UNSET.
     bool invert;
+    bool counts_elapsed; // Its hours are time that passes, as in "PT2H".
 } zl_interval;
 
 zl_moment zl_moment_now(zl_timezone timezone);
 zl_local_time zl_local_time_of(const zl_moment *moment);
 int zl_moment_compare(const zl_moment *left, const zl_moment *right);
-// The moment at which the zone's clocks show this. Of two, PHP takes the first only to the west of Greenwich.
+// The reading that a shift leads to. Its hours move the clock's hands, whatever the zone does meanwhile.
+zl_clock zl_clock_shifted(zl_clock clock, const zl_shift *shift);
+// The moment at which the zone's clocks show a reading. If they show it twice: the one that PHP takes when it has
+// nothing to go by, the first, or the one that is in summer time if `base` is.
 zl_moment zl_moment_at(zl_clock clock, zl_timezone timezone);
 zl_moment zl_first_moment_at(zl_clock clock, zl_timezone timezone);
-// The same after a shift. `base` gives the zone and, for a reading that comes twice, which of the two is meant.
-zl_moment zl_moment_shifted(zl_clock clock, const zl_shift *shift, const zl_moment *base);
+zl_moment zl_moment_near(zl_clock clock, const zl_moment *base);
 // `sign` is 1 or -1.
 zl_moment zl_moment_add(const zl_moment *moment, const zl_interval *interval, int sign);
 zl_interval zl_moment_difference(const zl_moment *from, const zl_moment *to);

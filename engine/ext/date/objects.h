@@ -8,6 +8,7 @@ zl_moment *zl_moment_of(zl_context *cx, zl_object *object);
 zl_timezone *zl_timezone_of(zl_context *cx, zl_object *object);
 zl_interval *zl_interval_of(zl_context *cx, zl_object *object);
 void zl_date_throw_uninitialized(zl_context *cx, const zl_object *object);
+void zl_date_throw_unconstructed(zl_context *cx, const char *type);
 // The same with nothing thrown, for any value.
 zl_moment *zl_moment_in(zl_value value);
 zl_interval *zl_interval_in(zl_value value);

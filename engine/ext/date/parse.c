@@ -508,7 +508,7 @@ static int64_t given_or(int64_t given, int64_t otherwise) {
     return given == ZL_UNSET ? otherwise : given;
 }
 
-zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *now, bool keeps_time) {
+zl_clock zl_parsed_time_reading(const zl_parsed_time *parsed, const zl_moment *now, bool keeps_time) {
     zl_clock given = parsed->clock, clock = zl_local_time_of(now).clock;
     if (parsed->has_date && parsed->time_count == 0 && !keeps_time)
         given.hour = given.minute = given.second = given.microsecond = 0;
@@ -521,8 +521,12 @@ zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *
                        given_or(given.minute, clock.minute),
                        given_or(given.second, clock.second),
                        given_or(given.microsecond, says_when ? 0 : clock.microsecond)};
-    zl_moment base = *now;
-    if (parsed->timezone.kind != ZL_ZONE_NONE) base.timezone = parsed->timezone;
-    if (parsed->has_shift || !says_when) return zl_moment_shifted(clock, &parsed->shift, &base);
-    return (parsed->timezone.kind == ZL_ZONE_NONE ? zl_moment_at : zl_first_moment_at)(clock, base.timezone);
+    return parsed->has_shift ? zl_clock_shifted(clock, &parsed->shift) : clock;
+}
+
+zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *now, bool keeps_time) {
+    zl_clock clock = zl_parsed_time_reading(parsed, now, keeps_time);
+    if (parsed->timezone.kind != ZL_ZONE_NONE) return zl_first_moment_at(clock, parsed->timezone);
+    bool is_now = !parsed->has_shift && parsed->clock.hour == ZL_UNSET && !parsed->has_date;
+    return is_now ? zl_moment_near(clock, now) : zl_moment_at(clock, now->timezone);
 }

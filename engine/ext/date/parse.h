@@ -31,6 +31,7 @@ void zl_parsed_time_free(zl_context *cx, zl_parsed_time *parsed);
 // "(text) at position 1 (x)": where the first error is.
 ZL_MUST_USE zl_string *zl_parsed_time_error_place(zl_context *cx, const zl_parsed_time *parsed, const zl_string *text);
 // Takes what was not given from `now`. With `keeps_time`, a date alone does not mean midnight.
+zl_clock zl_parsed_time_reading(const zl_parsed_time *parsed, const zl_moment *now, bool keeps_time);
 zl_moment zl_parsed_time_resolve(const zl_parsed_time *parsed, const zl_moment *now, bool keeps_time);
 
 typedef struct zl_iso_interval {

@@ -288,7 +288,7 @@ static bool read_iso_part(const char **cursor, zl_iso_interval *parsed) {
 }
 
 bool zl_parse_iso_interval(const zl_string *text, zl_iso_interval *parsed) {
-    *parsed = (zl_iso_interval){.period.days = ZL_UNSET};
+    *parsed = (zl_iso_interval){.period = {.days = ZL_UNSET, .counts_elapsed = true}};
     for (const char *next = text->bytes; *(next += strspn(next, " .,\t/\n\r\v\f"));) {
         if (!read_iso_part(&next, parsed)) return false;
     }

@@ -185,9 +185,7 @@ static bool construct_from_objects(zl_context *cx, zl_object *self, zl_value sta
         return false;
     if ((!has_end && !take_int(cx, end, &recurrences)) || !take_int(cx, flags, &options)) return false;
     if (!zl_moment_in(start) || (has_end && !zl_moment_in(end))) {
-        zl_throw_class(cx, ZL_CLASS(cx, DateObjectError), 0,
-                       "Object of type DateTimeInterface has not been correctly initialized by calling "
-                       "parent::__construct() in its constructor");
+        zl_date_throw_unconstructed(cx, "DateTimeInterface");
         return true;
     }
     const zl_interval *interval = zl_interval_of(cx, step.object);
@@ -253,14 +251,14 @@ static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
     zl_value fields[FIELD_COUNT];
     for (int field = 0; field < FIELD_COUNT; field++)
         fields[field] = zl_date_field(data, field_name(field));
-    period_data period = {.date_class = ZL_CLASS(cx, DateTime), .initialized = true};
-    if (!restore_date(fields[START], &period.start) || !restore_date(fields[CURRENT], &period.current) ||
+    period_data period = {.initialized = true};
+    if (!zl_moment_in(fields[START]) || !restore_date(fields[START], &period.start) || !restore_date(fields[CURRENT], &period.current) ||
         !restore_date(fields[END], &period.end) || !zl_interval_in(fields[INTERVAL])) {
         return false;
     }
     if (!zl_is(fields[RECURRENCES], ZL_INT) || (uint64_t)fields[RECURRENCES].integer > INT32_MAX) return false;
     if (!zl_is_bool(fields[INCLUDES_START]) || !zl_is_bool(fields[INCLUDES_END])) return false;
-    if (is_present(&period.start)) period.date_class = fields[START].object->class;
+    period.date_class = fields[START].object->class;
     period.interval = *zl_interval_in(fields[INTERVAL]);
     period.recurrences = fields[RECURRENCES].integer;
     period.includes_start = zl_is(fields[INCLUDES_START], ZL_TRUE);
@@ -298,8 +296,8 @@ static zl_object *period_set_state(zl_context *cx, zl_array *data) {
 static void step_period(zl_context *cx, zl_object *subject, void *state) {
     period_data *period = ZL_DATA(period_data, subject);
     if (!is_present(&period->current)) return;
-    period->current =
-        zl_moment_shifted(zl_local_time_of(&period->current).clock, &period->interval.shift, &period->current);
+    zl_clock clock = zl_clock_shifted(zl_local_time_of(&period->current).clock, &period->interval.shift);
+    period->current = zl_moment_near(clock, &period->current);
     ++*(int64_t *)state;
 }
 
@@ -307,7 +305,7 @@ static void rewind_period(zl_context *cx, zl_object *subject, void *state) {
     period_data *period = ZL_DATA(period_data, subject);
     *(int64_t *)state = 0;
     period->current = period->start;
-    if (!is_present(&period->start)) zl_date_throw_uninitialized(cx, subject);
+    if (!is_present(&period->start)) zl_date_throw_unconstructed(cx, "DatePeriod");
     if (!period->includes_start) step_period(cx, subject, state);
 }
 

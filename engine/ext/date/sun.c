@@ -81,8 +81,7 @@ static zl_value rise_or_set(zl_context *cx, bool rising, int64_t timestamp, int6
     double hour = hour_of(&sun, cosine, rising);
     if (format == SUNFUNCS_RET_TIMESTAMP) return timestamp_of(&sun, hour);
 
-    int64_t zone_hours = zl_zone_at(zl_default_timezone(cx).zone, 0).offset / 3600;
-    hour += utc_offset.present ? utc_offset.value : (double)zone_hours;
+    hour += utc_offset.present ? utc_offset.value : zl_zone_at(zl_default_timezone(cx).zone, 0).offset / 3600.0;
     if (hour > 24 || hour < 0) hour -= floor(hour / 24) * 24;
     if (!(hour >= 0 && hour <= 24)) return zl_bool(false);
     if (format == SUNFUNCS_RET_DOUBLE) return zl_float(hour);
