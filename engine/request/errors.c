@@ -87,31 +87,10 @@ bool zl_log_to_file(zl_context *cx, const char *path, const char *message) {
     return descriptor >= 0;
 }
 
-static void log_to_syslog(zl_context *cx, int priority, const char *message) {
-    const char *filter = zl_ini_text(cx, ZL_INI(syslog_filter));
-    if (strcmp(filter, "raw") == 0) {
-        syslog(priority, "%s", message);
-        return;
-    }
-    zl_buffer line = {0};
-    for (const unsigned char *next = (const unsigned char *)message;; next++) {
-        if (*next == '\n' || *next == '\0') {
-            syslog(priority, "%.*s", (int)line.length, line.length ? line.bytes : "");
-            line.length = 0;
-            if (!*next) break;
-            continue;
-        }
-        bool escaped =
-            *next > '~' ? *next == 0x7f || strcmp(filter, "ascii") == 0 : *next < ' ' && strcmp(filter, "all") != 0;
-        zl_buffer_format(cx, &line, escaped ? "\\x%02x" : "%c", *next);
-    }
-    zl_buffer_free(cx, &line);
-}
-
 void zl_log(zl_context *cx, int priority, const char *message) {
     const char *path = zl_ini_text(cx, ZL_INI(error_log));
     if (strcmp(path, "syslog") == 0) {
-        log_to_syslog(cx, priority, message);
+        zl_syslog(cx, priority, message, strlen(message));
     } else if (!*path || !zl_log_to_file(cx, path, message)) {
         const zl_request_options *options = &cx->request->options;
         options->host->log(options->host_data, priority, message);

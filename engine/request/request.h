@@ -69,6 +69,8 @@ void zl_forget_uploaded_file(zl_context *cx, zl_string *path);
 
 // To the error_log setting's file, else the host's log. `priority` is syslog's.
 void zl_log(zl_context *cx, int priority, const char *message);
+// To the system's logger, a line at a time, under syslog.filter.
+void zl_syslog(zl_context *cx, int priority, const char *message, size_t length);
 
 // The default_charset setting, under internal_encoding, input_encoding or output_encoding. Never empty.
 const char *zl_internal_encoding(zl_context *cx);

@@ -71,7 +71,7 @@ static zl_value fn_popen(zl_context *cx, zl_string *text, zl_string *mode) {
 //@ function pclose(resource $handle): int
 static int64_t fn_pclose(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
-    return stream && !(stream->flags & ZL_STREAM_NO_FCLOSE) ? zl_close_command(cx, stream) : -1;
+    return stream && !(stream->flags & ZL_STREAM_NO_FCLOSE) ? zl_exit_code(zl_close_command(cx, stream)) : -1;
 }
 
 static zl_stream *start_command(zl_context *cx, const zl_string *text) {
@@ -85,7 +85,7 @@ static zl_stream *start_command(zl_context *cx, const zl_string *text) {
 }
 
 static void finish_command(zl_context *cx, zl_stream *stream, zl_reference *exit_code) {
-    int code = stream ? zl_close_command(cx, stream) : -1;
+    int code = stream ? zl_exit_code(zl_close_command(cx, stream)) : -1;
     zl_stream_close(cx, stream);
     if (exit_code && !cx->exception) zl_reference_assign(cx, exit_code, zl_int(code));
 }

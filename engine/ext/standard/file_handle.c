@@ -28,6 +28,9 @@ static zl_value fn_tmpfile(zl_context *cx) {
     return zl_stream_value(zl_stream_temporary_file(cx));
 }
 
+//@ extension zlib
+//@ function gzclose(resource $stream): bool
+//@ extension standard
 //@ function fclose(resource $stream): bool
 static bool fn_fclose(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
@@ -40,6 +43,9 @@ static bool fn_fclose(zl_context *cx, zl_resource *resource) {
     return true;
 }
 
+//@ extension zlib
+//@ function gzeof(resource $stream): bool
+//@ extension standard
 //@ function feof(resource $stream): bool
 static bool fn_feof(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
@@ -51,12 +57,18 @@ zl_string *zl_fgetc(zl_context *cx, zl_stream *stream) {
     return zl_stream_read(cx, stream, &byte, 1) > 0 ? zl_byte_string(byte) : NULL;
 }
 
+//@ extension zlib
+//@ function gzgetc(resource $stream): string|false
+//@ extension standard
 //@ function fgetc(resource $stream): string|false
 static zl_string *fn_fgetc(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
     return stream ? zl_fgetc(cx, stream) : NULL;
 }
 
+//@ extension zlib
+//@ function gzgets(resource $stream, ?int $length = null): string|false
+//@ extension standard
 //@ function fgets(resource $stream, ?int $length = null): string|false
 static zl_string *fn_fgets(zl_context *cx, zl_resource *resource, zl_optional_int length) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
@@ -74,6 +86,9 @@ zl_string *zl_fread(zl_context *cx, zl_stream *stream, int64_t length, uint32_t 
     return shorter;
 }
 
+//@ extension zlib
+//@ function gzread(resource $stream, int $length): string|false
+//@ extension standard
 //@ function fread(resource $stream, int $length): string|false
 static zl_string *fn_fread(zl_context *cx, zl_resource *resource, int64_t length) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
@@ -90,6 +105,9 @@ static zl_value fn_fscanf(zl_context *cx, zl_resource *resource, zl_string *form
     return result;
 }
 
+//@ extension zlib
+//@ function gzpassthru(resource $stream): int
+//@ extension standard
 //@ function fpassthru(resource $stream): int
 static int64_t fn_fpassthru(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
@@ -102,6 +120,10 @@ zl_value zl_fwrite(zl_context *cx, zl_stream *stream, const zl_string *data, zl_
     return zl_count_or_false(zl_stream_write(cx, stream, data->bytes, length));
 }
 
+//@ extension zlib
+//@ function gzwrite(resource $stream, string $data, ?int $length = null): int|false
+//@ function gzputs(resource $stream, string $data, ?int $length = null): int|false
+//@ extension standard
 //@ function fwrite(resource $stream, string $data, ?int $length = null): int|false
 //@ function fputs(resource $stream, string $data, ?int $length = null): int|false
 static zl_value fn_fwrite(zl_context *cx, zl_resource *resource, zl_string *data, zl_optional_int limit) {
@@ -174,17 +196,26 @@ static zl_array *fn_fstat(zl_context *cx, zl_resource *resource) {
     return stream ? zl_fstat(cx, stream) : NULL;
 }
 
+//@ extension zlib
+//@ function gzseek(resource $stream, int $offset, int $whence = SEEK_SET): int
+//@ extension standard
 //@ function fseek(resource $stream, int $offset, int $whence = SEEK_SET): int
 static int64_t fn_fseek(zl_context *cx, zl_resource *resource, int64_t offset, int64_t whence) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
     return stream && zl_stream_seek(cx, stream, offset, (int)whence) ? 0 : -1;
 }
 
+//@ extension zlib
+//@ function gzrewind(resource $stream): bool
+//@ extension standard
 //@ function rewind(resource $stream): bool
 static bool fn_rewind(zl_context *cx, zl_resource *resource) {
     return fn_fseek(cx, resource, 0, SEEK_SET) == 0;
 }
 
+//@ extension zlib
+//@ function gztell(resource $stream): int|false
+//@ extension standard
 //@ function ftell(resource $stream): int|false
 static zl_value fn_ftell(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);

@@ -164,7 +164,10 @@ static int await(zl_context *cx, zl_child *child, int options) {
 }
 
 int zl_child_wait(zl_context *cx, zl_child *child) {
-    int status = await(cx, child, 0);
+    return await(cx, child, 0);
+}
+
+int zl_exit_code(int status) {
     return status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : status;
 }
 

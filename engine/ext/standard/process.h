@@ -26,14 +26,16 @@ typedef struct zl_child {
 
 // False, with errno set, if it could not be started.
 bool zl_child_start(zl_context *cx, zl_child *child, const zl_launch *launch);
-// Waits for its end, and gives its exit code, or the raw status after a signal; -1 on an error.
+// Waits for its end, and gives wait()'s status; -1 on an error.
 int zl_child_wait(zl_context *cx, zl_child *child);
+// What scripts see of such a status.
+int zl_exit_code(int status);
 // Looks at it without waiting. Gives wait()'s status if it has ended or just stopped, else -1.
 int zl_child_poll(zl_context *cx, zl_child *child);
 
 // popen(): a stream to the command's input or from its output. NULL, with errno set, on failure.
 ZL_MUST_USE zl_stream *zl_open_command(zl_context *cx, const char *command, const char *mode);
-// Closes such a stream, but keeps the caller's count; gives the exit code.
+// Closes such a stream, but keeps the caller's count; gives wait()'s status.
 int zl_close_command(zl_context *cx, zl_stream *stream);
 
 // escapeshellcmd().

@@ -2,18 +2,22 @@
 #include "ext/standard/stream_wrappers.h"
 
 const zl_named_wrapper zl_builtin_wrappers[] = {
-    {"php", &zl_php_wrapper},
-    {"file", &zl_file_wrapper},
-    {"glob", &zl_glob_wrapper},
-    {"data", &zl_data_wrapper},
-    {NULL},
+    {"https", &zl_http_wrapper}, {"compress.zlib", &zl_zlib_wrapper},
+    {"php", &zl_php_wrapper},    {"file", &zl_file_wrapper},
+    {"glob", &zl_glob_wrapper},  {"data", &zl_data_wrapper},
+    {"http", &zl_http_wrapper},  {NULL},
 };
 
 const zl_named_filter zl_builtin_filters[] = {
-    {"convert.iconv.*", zl_create_iconv_filter}, {"string.rot13", zl_create_string_filter},
-    {"string.toupper", zl_create_string_filter}, {"string.tolower", zl_create_string_filter},
-    {"convert.*", zl_create_convert_filter},     {"consumed", zl_create_consumed_filter},
-    {"dechunk", zl_create_dechunk_filter},       {NULL},
+    {"zlib.*", zl_create_zlib_filter},
+    {"convert.iconv.*", zl_create_iconv_filter},
+    {"string.rot13", zl_create_string_filter},
+    {"string.toupper", zl_create_string_filter},
+    {"string.tolower", zl_create_string_filter},
+    {"convert.*", zl_create_convert_filter},
+    {"consumed", zl_create_consumed_filter},
+    {"dechunk", zl_create_dechunk_filter},
+    {NULL},
 };
 
 static zl_array *names_of(zl_context *cx, const zl_array *table) {

@@ -1,0 +1,2 @@
+PACKAGES += libssl-dev
+LIBS += -lresolv
