@@ -104,6 +104,7 @@ typedef enum zl_call_flags {
     ZL_CALL_ARGUMENT_COUNT = 255,
     ZL_CALL_KEEPS_REFERENCE = 1 << 8,
     ZL_CALL_IS_ARGUMENT = 1 << 9, // Keeps a reference if the enclosing call takes one there.
+ZL_CALL_IS_FORWARDED = 1 << 10, // Stands for call_user_func() or call_user_func_array().
 } zl_call_flags;
 
 typedef enum zl_live_kind : uint8_t {

@@ -53,6 +53,23 @@ static zl_operand compile_intrinsic(zl_compiler *compiler, const struct intrinsi
     return result;
 }
 
+void zl_refuse_intrinsic_target(zl_compiler *compiler) {
+    const zl_draft *last = zl_last_draft(compiler);
+    for (size_t i = 0; i < ZL_COUNT_OF(intrinsics); i++) {
+        if (last->opcode != intrinsics[i].opcode || last->e != 0) continue;
+        zl_compile_error(compiler, "Cannot use result of built-in function in write context");
+    }
+}
+
+// call_user_func() and call_user_func_array() become calls of their callback.
+static zl_operand compile_forwarding(zl_compiler *compiler, zl_node *arguments, bool with_array) {
+    uint32_t line = compiler->line;
+    zl_operand callback = zl_compile_expression(compiler, arguments->child[0]);
+    compiler->line = line;
+    zl_emit(compiler, ZL_OP_PREPARE_CALLBACK, callback, ZL_NO_OPERAND, ZL_NO_OPERAND, with_array);
+    return zl_compile_forwarded_arguments(compiler, open_frame(compiler), arguments, with_array);
+}
+
 // Whether each by-reference parameter gets something that can be one, so that no check is left for run time.
 static bool suits_references(const zl_function *builtin, const zl_node *arguments) {
     for (uint32_t i = 0; builtin->by_reference && i < arguments->count; i++) {
@@ -71,13 +88,17 @@ static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_no
     zl_string *resolved = zl_resolve_name(compiler, ZL_SYMBOL_FUNCTION, name, &fallback);
     const zl_symbol *global = zl_symbol_for(cx, ZL_SYMBOL_FUNCTION, fallback ? fallback : resolved);
     if (global->native && zl_arguments_are_direct(arguments)) {
-        const struct intrinsic *intrinsic = flags & ZL_CALL_KEEPS_REFERENCE ? NULL : find_intrinsic(global, arguments);
+        const struct intrinsic *intrinsic = find_intrinsic(global, arguments);
         const zl_function *builtin = intrinsic || !fallback ? zl_builtin_function(cx, global) : NULL;
         if (builtin && intrinsic) {
             const zl_symbol *shadow = fallback ? zl_symbol_for(cx, ZL_SYMBOL_FUNCTION, resolved) : NULL;
             return compile_intrinsic(compiler, intrinsic, builtin, shadow, arguments);
         }
-        if (builtin && arguments->count == 1 && zl_string_is(global->key, "clone")) {
+        bool with_array = arguments->count == 2 && zl_string_is(global->key, "call_user_func_array");
+if (builtin && (with_array || (arguments->count > 0 && zl_string_is(global->key, "call_user_func")))) {
+return compile_forwarding(compiler, arguments, with_array);
+}
+if (builtin && arguments->count == 1 && zl_string_is(global->key, "clone")) {
             return zl_emit_value(compiler, ZL_OP_CLONE, zl_compile_expression(compiler, arguments->child[0]),
                                  ZL_NO_OPERAND, 0);
         }

@@ -221,6 +221,8 @@ void zl_revive_path(zl_compiler *compiler, zl_path *path);
 
 // As a link of the enclosing chain. `flags` are zl_call_flags.
 zl_operand zl_compile_call(zl_compiler *compiler, zl_node *node, uint32_t flags);
+// After a call in write context: an error if it became an instruction of its own.
+void zl_refuse_intrinsic_target(zl_compiler *compiler);
 zl_operand zl_compile_new(zl_compiler *compiler, zl_node *node);
 
 // arguments.c
@@ -229,6 +231,8 @@ zl_operand zl_compile_new(zl_compiler *compiler, zl_node *node);
 // preparing for.
 zl_operand zl_compile_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments, const zl_function *builtin,
                                 uint32_t flags);
+// For a callback: the arguments after the first, by value; or `with_array`, the elements of the second.
+zl_operand zl_compile_forwarded_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments, bool with_array);
 // Whether they are few and all positional.
 bool zl_arguments_are_direct(const zl_node *arguments);
 

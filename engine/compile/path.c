@@ -124,7 +124,7 @@ static void add_dimension(zl_compiler *compiler, zl_path *path, zl_node *node, z
         return;
     }
     zl_node *base = node->child[0];
-    extend_path(compiler, path, base, access);
+    extend_path(compiler, path, base, access == ZL_ACCESS_QUIET && zl_is_variable_named(base, "this") ? ZL_ACCESS_READ : access);
     if (writes(access) && !zl_is_variable(base) && !zl_is_call(base) && base->kind != ZL_NODE_NEW) {
         zl_compile_error(compiler, "Cannot use temporary expression in write context");
     }
@@ -186,6 +186,7 @@ static void extend_path(zl_compiler *compiler, zl_path *path, zl_node *node, zl_
         add_step(compiler, path, (zl_path_step){node->kind, 0, compiler->line, class, name});
     } else if (zl_is_call(node)) {
         path->base = zl_compile_call(compiler, node, writes(access) ? ZL_CALL_KEEPS_REFERENCE : 0);
+if (writes(access)) zl_refuse_intrinsic_target(compiler);
     } else {
         path->base = zl_compile_expression(compiler, node);
     }
@@ -326,6 +327,7 @@ zl_operand zl_compile_reference(zl_compiler *compiler, zl_node *node, zl_referen
         use = ZL_USE_VARIABLE;
     } else if (zl_is_call(node)) {
         source = zl_compile_whole_call(compiler, node, ZL_CALL_KEEPS_REFERENCE);
+if (use == ZL_USE_ASSIGNED) zl_refuse_intrinsic_target(compiler);
     } else {
         source = zl_to_temporary(compiler, zl_compile_expression(compiler, node));
     }

@@ -125,8 +125,8 @@ bool zl_parse_int_key(const char *bytes, size_t length, int64_t *number) {
         if (!zl_is_digit(bytes[i])) return false;
         magnitude = magnitude * 10 + (uint64_t)(bytes[i] - '0');
     }
-    if (magnitude > INT64_MAX) return false;
-    *number = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    if (magnitude > (uint64_t)INT64_MAX + negative) return false;
+*number = (int64_t)(negative ? 0 - magnitude : magnitude);
     return true;
 }
 

@@ -18,10 +18,10 @@ static void advance(tracer *walk) {
 
 static zl_value shown_argument(zl_context *cx, const zl_function *function, uint32_t index, zl_value value) {
     const zl_parameter *parameter = zl_parameter_for(function, index);
-    value = zl_is_defined(value) ? zl_retain(value) : zl_null();
+    value = zl_is_defined(value) ? zl_retain(zl_deref(value)) : zl_null();
     if (ZL_LIKELY(!parameter || !(parameter->flags & ZL_PARAMETER_SENSITIVE))) return value;
     zl_object *wrapper = zl_object_new(cx, ZL_CLASS(cx, SensitiveParameterValue));
-    wrapper->slots[0] = zl_unwrap(cx, value);
+    wrapper->slots[0] = value;
     return zl_object_value(wrapper);
 }
 

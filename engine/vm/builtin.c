@@ -20,8 +20,10 @@ static bool check_count(zl_context *cx, const zl_frame *frame) {
 bool zl_callable_argument(zl_context *cx, zl_frame *frame, uint32_t index, zl_callable *callable) {
     zl_string *error = NULL;
     if (ZL_LIKELY(zl_resolve_callable(cx, frame->registers[index], callable, &error))) return true;
-    const zl_parameter *parameter = zl_parameter_for(frame->function, index);
-    bool nullable = parameter && parameter->type.mask & ZL_TYPE_NULL && parameter->type.mask != ZL_TYPE_MIXED;
+    if (frame->function->scope == ZL_CLASS(cx, Closure) && !cx->exception) {
+zl_throw(cx, ZL_TYPE_ERROR, "Failed to create closure from callable: %s", error->bytes);
+}
+const zl_parameter *parameter = zl_parameter_for(frame->function, index); bool nullable = parameter && parameter->type.mask & ZL_TYPE_NULL && parameter->type.mask != ZL_TYPE_MIXED;
     zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be a valid callback%s, %s", nullable ? " or null" : "",
                       error->bytes);
     zl_string_release(cx, error);

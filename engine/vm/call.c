@@ -34,6 +34,7 @@ ZL_INLINE void prepare_frame(zl_frame *frame, const zl_callable *callable, uint3
     }
     if (ZL_UNLIKELY(callable->magic_name)) {
         frame->function = &zl_magic_trampoline;
+frame->magic_method = callable->function;
         frame->magic_name = zl_string_retain(callable->magic_name);
         flags |= ZL_FRAME_MAGIC_NAME;
     } else if (callable->closure) {
@@ -140,7 +141,7 @@ static void warn_if_not_reference(zl_context *cx, const zl_function *function, u
     zl_string_release(cx, label);
 }
 
-static void warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments,
+void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments,
                            const zl_array *more) {
     for (uint32_t i = 0; i < count; i++)
         warn_if_not_reference(cx, function, i, arguments[i]);
@@ -158,7 +159,7 @@ ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t co
     if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed) & ZL_INTERRUPT_TIMEOUT)) {
         zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~ZL_INTERRUPT_TIMEOUT) & ZL_INTERRUPT_TIMEOUT);
     }
-    if (ZL_UNLIKELY(function->by_reference)) warn_of_values(cx, function, count, arguments, more);
+    if (ZL_UNLIKELY(function->by_reference)) zl_warn_of_values(cx, function, count, arguments, more);
     zl_frame *frame = zl_stack_top(cx);
     if (ZL_UNLIKELY(cx->exception) || !zl_check_depth(cx) ||
         !zl_ensure_stack(cx, frame, sizeof *frame + count * sizeof(zl_value))) {

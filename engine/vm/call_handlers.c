@@ -171,13 +171,8 @@ ZL_FAMILY(call_builtin, A_RIDER, B_RIDER, C_OPTIONAL);
 
 static ZL_HANDLER(call_bound) {
     zl_frame *callee = zl_frame_at(frame, ip->d);
-    zl_array *arguments = callee->registers[0].array;
     frame->ip = ip;
-    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE)
-        zl_warn_discarded(cx, callee->function);
-    callee->argument_count = 0;
-    bool bound = zl_bind_arguments(cx, callee, arguments);
-    zl_array_release(cx, arguments); // The frame holds every element, so no destructor runs above it.
+    bool bound = zl_bind_call(cx, frame, ip);
     callee->caller = frame;
     zl_value result = bound ? zl_entry_for_bound(callee)(cx, callee, callee->function->code) : zl_undefined();
     if (!zl_finish_call(cx, frame, ip, result)) ZL_TAIL zl_raise_here(cx, frame, ip);
@@ -355,6 +350,7 @@ zl_handler zl_choose_call_handler(const zl_instruction *ip) {
     case ZL_OP_PREPARE_FUNCTION: return prepare_function_handlers[ip->kinds];
     case ZL_OP_PREPARE_METHOD: return prepare_method_handlers[ip->kinds];
     case ZL_OP_PREPARE_STATIC: return prepare_static_handlers[ip->kinds];
+    case ZL_OP_PREPARE_CALLBACK:
     case ZL_OP_PREPARE_DYNAMIC: return prepare_closure_handlers[ip->kinds];
     case ZL_OP_NEW: return new_handlers[ip->kinds];
     case ZL_OP_TAKES_REFERENCE: return takes_reference_handlers[ip->kinds];

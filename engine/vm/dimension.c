@@ -413,8 +413,7 @@ static bool spread_element(zl_context *cx, zl_value key, zl_value value, void *a
     return !cx->exception;
 }
 
-void zl_refuse_unpacking(zl_context *cx, zl_value source) {
-    zl_throw(cx, source.tag == ZL_TAG_OBJECT ? ZL_TYPE_ERROR : ZL_ERROR,
+void zl_refuse_unpacking(zl_context *cx, zl_error_class class, zl_value source) { zl_throw(cx, class,
              "Only arrays and Traversables can be unpacked, %s given", zl_value_name(source));
 }
 
@@ -432,7 +431,7 @@ ZL_RUNTIME(spread_elements) {
     } else if (zl_instance_of(source, ZL_CLASS(cx, Traversable))) {
         zl_iterate(cx, source.object, spread_element, array);
     } else if (!cx->exception) {
-        zl_refuse_unpacking(cx, source);
+        zl_refuse_unpacking(cx, source.tag == ZL_TAG_OBJECT ? ZL_TYPE_ERROR : ZL_ERROR, source);
     }
     zl_release(cx, source);
     return zl_proceed(cx, ip);

@@ -178,8 +178,7 @@ void zl_redirect_to_magic(zl_context *cx, zl_frame *frame) {
     zl_array *named = zl_frame_named_arguments(frame);
     if (named) zl_array_union(cx, arguments, named);
     zl_array_release(cx, named);
-    zl_object *this = zl_frame_this(frame);
-    frame->function = this ? this->class->magic[ZL_MAGIC_CALL] : frame->called_class->magic[ZL_MAGIC_CALL_STATIC];
+    frame->function = frame->magic_method;
     frame->flags &= ~(ZL_FRAME_MAGIC_NAME | ZL_FRAME_NAMED_ARGUMENTS);
     frame->argument_count = 2;
     frame->registers[0] = zl_string_value(frame->magic_name);

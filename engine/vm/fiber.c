@@ -244,7 +244,7 @@ static bool fiber_is_suspended(zl_context *cx, zl_object *object) {
 
 //@ function Fiber::isRunning(): bool
 static bool fiber_is_running(zl_context *cx, zl_object *object) {
-    return ZL_STATE(cx, fiber_state)->current == object;
+    return fiber_of(object)->status == RUNNING;
 }
 
 //@ function Fiber::isTerminated(): bool

@@ -212,6 +212,21 @@ static bool continue_delegation(zl_context *cx, generator *self) {
     return false;
 }
 
+// Backtraces show the generator while its delegate runs, so a copy of its frame stands on the stack.
+static bool continue_delegation_in_frame(zl_context *cx, generator *self, zl_object *driver) {
+    const zl_frame *saved = self->saved;
+    zl_frame *view = zl_stack_top(cx);
+    if (zl_is(self->delegate, ZL_ARRAY) || saved->flags & ZL_FRAME_NAME_TABLE) return continue_delegation(cx, self);
+    if (!zl_ensure_stack(cx, view, saved->function->frame_size + saved->argument_count * sizeof(zl_value))) return false;
+    move_frame(cx, view, saved, self->saved_size);
+    view->caller = cx->frame;
+    cx->frame = view;
+    self->driver = driver;
+    bool has_element = continue_delegation(cx, self);
+    cx->frame = view->caller;
+    return has_element;
+}
+
 static bool refuse_if_running(zl_context *cx, const generator *self) {
     if (self->running) zl_throw(cx, ZL_ERROR, "Cannot resume an already running generator");
     return self->running;
@@ -222,7 +237,7 @@ static ZL_NOINLINE void resume_chain(zl_context *cx, zl_object *object) {
         zl_object *innermost = innermost_of(cx, object);
         generator *current = generator_of(innermost);
         if (refuse_if_running(cx, current)) return;
-        if (zl_is_defined(current->delegate) && continue_delegation(cx, current)) return;
+        if (zl_is_defined(current->delegate) && continue_delegation_in_frame(cx, current, object)) return;
         zl_object_retain(innermost);
         run(cx, current, object);
         bool yielded = current->saved && !zl_is_defined(current->delegate);

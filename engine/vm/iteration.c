@@ -228,8 +228,13 @@ static bool next_property(zl_context *cx, zl_object *object, walk *state, bool b
         *key = zl_string_value(property->name);
         if (zl_is_defined(*value) || cx->exception) return !cx->exception;
     }
-    if (!object->dynamic || !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key))
-        return false;
+    for (;;) {
+if (!object->dynamic || !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key)) return false;
+// A private property of this scope hides a dynamic one of its name.
+if (zl_look_up_property(class, key->string, cx->frame->function->scope).outcome != ZL_DECLARED) break;
+zl_release(cx, *key);
+zl_release(cx, *value);
+}
     const char *class_name, *name;
     size_t length;
     if (zl_unmangle(key->string, &class_name, &name, &length) && class_name)

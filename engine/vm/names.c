@@ -8,7 +8,8 @@ static const zl_class *relative_class(zl_context *cx, const zl_frame *frame, zl_
                                       const char *verb) {
     const zl_class *class = frame ? frame->function->scope : NULL;
     if (!class) {
-        zl_throw(cx, ZL_ERROR, "Cannot %s \"%s\" when no class scope is active", verb, relative_names[reference]);
+        bool names_global = strcmp(verb, "use") == 0 && !(frame->function->flags & ZL_FUNCTION_THUNK);
+zl_throw(cx, ZL_ERROR, "Cannot %s \"%s\" %s", verb, relative_names[reference], names_global ? "in the global scope" : "when no class scope is active");
         return NULL;
     }
     if (reference == ZL_REFERENCE_STATIC) return zl_frame_called_class(frame);

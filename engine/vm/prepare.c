@@ -87,8 +87,13 @@ ZL_RUNTIME(prepare_static) {
 
 static bool find_named_class_method(zl_context *cx, zl_string *class_name, zl_string *method, zl_callable *callable) {
     const zl_class *class = zl_load_class(cx, class_name);
-    if (class) return zl_find_static_method(cx, class, method, &(zl_frame){.function = cx->frame->function}, callable);
-    if (!cx->exception) zl_throw(cx, ZL_ERROR, "Class \"%s\" not found", class_name->bytes);
+    if (class && zl_find_static_method(cx, class, method, cx->frame, callable)) {
+if (!callable->this) return true;
+const zl_string *name = callable->magic_name ? method : callable->function->name;
+zl_throw(cx, ZL_ERROR, "Non-static method %s::%s() cannot be called statically", callable->function->scope->name->bytes, name->bytes);
+zl_callable_finish(cx, callable);
+}
+if (!cx->exception) zl_throw(cx, ZL_ERROR, "Class \"%s\" not found", class_name->bytes);
     return false;
 }
 
@@ -153,6 +158,20 @@ ZL_RUNTIME(prepare_dynamic) {
     return release_operands(cx, frame, ip, next, callee, zl_null());
 }
 
+ZL_RUNTIME(prepare_callback) {
+    zl_value callback = zl_take_a(cx, frame, ip);
+    zl_callable callable;
+    zl_string *error = NULL;
+    zl_next next = NULL;
+    if (zl_resolve_callable(cx, callback, &callable, &error)) {
+        next = start_call(cx, frame, ip, &callable, ZL_FRAME_DYNAMIC);
+    } else if (!cx->exception) {
+        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func%s(): Argument #1 ($callback) must be a valid callback, %s", ip->flags ? "_array" : "", error->bytes);
+    }
+    zl_string_release(cx, error);
+    return release_operands(cx, frame, ip, next, callback, zl_null());
+}
+
 ZL_RUNTIME(new) {
     const zl_class *class = zl_take_class(cx, frame, ip);
     zl_object *object = class ? zl_instantiate(cx, class) : NULL;
@@ -205,6 +224,17 @@ static void refuse_value(zl_context *cx, const zl_function *function, uint32_t i
     zl_string_release(cx, label);
 }
 
+static void warn_discarded(zl_context *cx, const zl_function *function) {
+    zl_string *message = zl_attribute_text(cx, function->origin.attributes, "NoDiscard", "message", 0, function->scope);
+    if (!message) return;
+    zl_string *name = zl_function_display_name(cx, function);
+    zl_raise(cx, function->body ? ZL_E_USER_WARNING : ZL_E_WARNING,
+             "The return value of %s %s() should either be used or intentionally ignored by casting it as (void)%s%s",
+             function->scope ? "method" : "function", name->bytes, message->length ? ", " : "", message->bytes);
+    zl_string_release(cx, name);
+    zl_string_release(cx, message);
+}
+
 bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     zl_frame *callee = zl_frame_at(frame, ip->d);
     const zl_function *function = callee->function;
@@ -219,22 +249,32 @@ bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *i
     }
     for (uint32_t i = 0; function->by_reference && i < count && !cx->exception; i++) {
         if (callee->registers[i].tag == ZL_TAG_REFERENCE || !zl_needs_reference(function, i)) continue;
-        refuse_value(cx, function, i, &callee->registers[i], i < 32 && ip->e >> i & 1);
+        if (ip->flags & ZL_CALL_IS_FORWARDED) {
+zl_warn_of_values(cx, function, i + 1, callee->registers, NULL);
+zl_make_reference(cx, &callee->registers[i]);
+} else {
+refuse_value(cx, function, i, &callee->registers[i], i < 32 && ip->e >> i & 1);
+}
     }
-    if (function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) zl_warn_discarded(cx, function);
+    if (function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) warn_discarded(cx, function);
     if (cx->exception) zl_abandon_call(cx, callee, count);
     return !cx->exception;
 }
 
-void zl_warn_discarded(zl_context *cx, const zl_function *function) {
-    zl_string *message = zl_attribute_text(cx, function->origin.attributes, "NoDiscard", "message", 0, function->scope);
-    if (!message) return;
-    zl_string *name = zl_function_display_name(cx, function);
-    zl_raise(cx, function->body ? ZL_E_USER_WARNING : ZL_E_WARNING,
-             "The return value of %s %s() should either be used or intentionally ignored by casting it as (void)%s%s",
-             function->scope ? "method" : "function", name->bytes, message->length ? ", " : "", message->bytes);
-    zl_string_release(cx, name);
-    zl_string_release(cx, message);
+bool zl_bind_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
+    zl_frame *callee = zl_frame_at(frame, ip->d);
+    zl_value arguments = callee->registers[0];
+    if (!zl_is(arguments, ZL_ARRAY)) {
+        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func_array(): Argument #2 ($args) must be of type array, %s given", zl_value_name(arguments));
+        zl_abandon_call(cx, callee, 1);
+        return false;
+    }
+    if (ip->flags & ZL_CALL_IS_FORWARDED && callee->function->by_reference) zl_warn_of_values(cx, callee->function, 0, NULL, arguments.array);
+    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) warn_discarded(cx, callee->function);
+    callee->argument_count = 0;
+    bool bound = zl_bind_arguments(cx, callee, arguments.array);
+    zl_release(cx, arguments); // A bound frame holds every element, so no destructor runs above it.
+    return bound;
 }
 
 // The call that this one is an argument of is the innermost that has been prepared.
@@ -338,7 +378,7 @@ ZL_RUNTIME(spread_arguments) {
     } else if (zl_instance_of(source, ZL_CLASS(cx, Traversable))) {
         zl_iterate(cx, source.object, spread_one, callee);
     } else if (!cx->exception) {
-        zl_refuse_unpacking(cx, source);
+        zl_refuse_unpacking(cx, ZL_TYPE_ERROR, source);
     }
     zl_release(cx, source);
     return zl_proceed(cx, ip);
@@ -350,7 +390,7 @@ ZL_RUNTIME(make_callable) {
     zl_callable callable = {callee->function, zl_frame_this(callee)};
     callable.called_class = callable.this ? callable.this->class : callee->called_class;
     if (callee->flags & ZL_FRAME_MAGIC_NAME) {
-        callable.function = callable.called_class->magic[callable.this ? ZL_MAGIC_CALL : ZL_MAGIC_CALL_STATIC];
+        callable.function = callee->magic_method;
         callable.magic_name = callee->magic_name;
         if (ip->flags) {
             zl_throw(

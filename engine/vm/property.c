@@ -245,7 +245,8 @@ static zl_value read(zl_context *cx, zl_object *object, zl_string *name, const z
         if (!value && access == ZL_ACCESS_UNSET && skips_magic(object, lookup)) return zl_null();
         bool checked =
             value || (lookup.property->flags & ZL_READONLY && access != ZL_ACCESS_UNSET) || skips_magic(object, lookup);
-        if (checked && refuses_indirect_write(cx, lookup.property, scope)) return zl_undefined();
+        if (!value && access == ZL_ACCESS_READ_WRITE) checked = false;
+if (checked && refuses_indirect_write(cx, lookup.property, scope)) return zl_undefined();
     }
     if (value) return zl_retain(zl_deref(*value));
     if (!skips_magic(object, lookup)) {

@@ -45,7 +45,7 @@ ZL_RUNTIME(fetch_property) {
     zl_value object = take_object(cx, frame, ip, access == ZL_ACCESS_QUIET);
     zl_string *name = zl_take_name(cx, frame, ip);
     zl_value result = zl_null();
-    if (ip->flags & ZL_FETCH_IN_CONSTANT && object.tag == ZL_TAG_OBJECT &&
+    if (ip->flags & ZL_FETCH_IN_CONSTANT && object.tag == ZL_TAG_OBJECT && !cx->exception &&
         !(object.object->class->flags & ZL_CLASS_ENUM)) {
         zl_throw(cx, ZL_ERROR, "Fetching properties on non-enums in constant expressions is not allowed");
     } else if (object.tag == ZL_TAG_OBJECT && !cx->exception) {
@@ -136,7 +136,9 @@ ZL_RUNTIME(target_property) {
 static zl_value update_indirectly(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope,
                                   uint32_t flags, zl_value operand) {
     bool binds = (flags & ZL_UPDATE_KIND) == ZL_UPDATE_BIND;
-    zl_value old = zl_read_property(cx, object, name, scope, binds ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
+    const zl_property *property = zl_look_up_property(object->class, name, scope).property;
+bool skips_read = binds && property && zl_property_has_hooks(property);
+zl_value old = skips_read ? zl_null() : zl_read_property(cx, object, name, scope, binds ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
     if (binds && !cx->exception) zl_throw(cx, ZL_ERROR, "Cannot assign by reference to overloaded object");
     zl_value result = cx->exception ? zl_undefined() : zl_updated_value(cx, old, flags, operand);
     if (!cx->exception) zl_write_property(cx, object, name, scope, result);
@@ -223,8 +225,11 @@ static const zl_function *backing_accessor(zl_context *cx, const zl_property *pr
 
 ZL_RUNTIME(prepare_parent_hook) {
     zl_string *name = zl_peek(frame, ip, ZL_CONSTANT, ip->a).string;
-    const zl_class *parent = zl_relative_class(cx, frame, ZL_REFERENCE_PARENT);
-    if (!parent) return NULL;
+    const zl_class *parent = frame->function->scope->parent;
+if (!parent) {
+zl_throw(cx, ZL_ERROR, "Cannot use \"parent\" when current class scope has no parent");
+return NULL;
+}
     const zl_property *property = zl_table_find(&parent->properties, name);
     if (!property || property->flags & ZL_PRIVATE) {
         zl_throw(cx, ZL_ERROR, "%s property %s::$%s", property ? "Cannot access private" : "Undefined",

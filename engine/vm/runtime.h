@@ -201,7 +201,7 @@ ZL_INLINE zl_array *zl_gather_array(zl_context *cx, const zl_array *model, const
     return array;
 }
 
-void zl_refuse_unpacking(zl_context *cx, zl_value source);
+void zl_refuse_unpacking(zl_context *cx, zl_error_class class, zl_value source);
 
 // types.c
 
@@ -320,6 +320,8 @@ bool zl_takes_reference(const zl_function *function, uint32_t index);
 bool zl_needs_reference(const zl_function *function, uint32_t index);
 // "f(): Argument #1 ($name)", for messages.
 zl_string *zl_argument_label(zl_context *cx, const zl_function *function, uint32_t index);
+// Warns of each argument that a callback wants by reference and gets by value.
+void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments, const zl_array *more);
 // As zl_call_with(), but a function that returns a reference gives it.
 zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
                                zl_array *more);
@@ -376,7 +378,9 @@ ZL_INLINE zl_next zl_start_construction(zl_frame *frame, const zl_instruction *i
 
 // The slow parts of a CALL.
 bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
-void zl_warn_discarded(zl_context *cx, const zl_function *function);
+// For a CALL_BOUND: replaces the array in the first register by the arguments.
+bool zl_bind_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+
 zl_next zl_finish_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result);
 
 // method.c

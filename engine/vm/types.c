@@ -20,13 +20,13 @@ bool zl_type_accepts_object(zl_context *cx, const zl_type *type, const zl_object
     return false;
 }
 
-// Undefined when the value has no integer. With `exact`, one that loses a fraction has none either.
-static zl_value weak_int(zl_context *cx, zl_value value, zl_value number, bool exact) {
+// Undefined when the value has no integer. 
+static zl_value weak_int(zl_context *cx, zl_value value, zl_value number) {
     if (zl_is_bool(value)) return zl_int(value.tag == ZL_TRUE);
     if (number.tag == ZL_INT) return number;
     if (!zl_float_fits_int(number.real)) return zl_undefined();
     if (number.real == trunc(number.real)) return zl_int((int64_t)number.real);
-    if (exact) return zl_undefined();
+    
     if (value.tag == ZL_FLOAT) return zl_int(zl_float_to_int_implicit(cx, number.real));
     zl_raise(cx, ZL_E_DEPRECATED, "Implicit conversion from float-string \"%s\" to int loses precision",
              value.string->bytes);
@@ -42,7 +42,7 @@ static zl_value weak_scalar(zl_context *cx, uint32_t mask, zl_value value) {
     zl_value number = zl_is(value, ZL_STRING) ? zl_numeric_value(value.string) : value;
     if (mask & ZL_TYPE_INT && zl_is_defined(number)) {
         if (number.tag == ZL_FLOAT && mask & ZL_TYPE_FLOAT) return number;
-        zl_value integer = weak_int(cx, value, number, mask & ZL_TYPE_STRING);
+        zl_value integer = weak_int(cx, value, number);
         if (zl_is_defined(integer)) return integer;
     }
     if (mask & ZL_TYPE_FLOAT && zl_is_defined(number)) return zl_float(zl_to_float(cx, number));

@@ -149,12 +149,23 @@ static void release_temporaries(zl_context *cx, zl_frame *frame, uint32_t positi
     }
 }
 
+// When leaving a loop early frees its subject and that throws, the try blocks inside the loop have been left already.
+static uint32_t first_region_left(const zl_frame *frame, uint32_t position) {
+    const zl_body *body = frame->function->body;
+    for (uint32_t i = 0; frame->ip->opcode == ZL_OP_FREE && i < body->live_range_count; i++) {
+        const zl_live_range *range = &body->live_ranges[i];
+        if (range->offset == frame->ip->a && covers(range, position)) return range->start;
+    }
+    return UINT32_MAX;
+}
+
 zl_next zl_unwind(zl_context *cx, zl_frame *frame) {
     const zl_body *body = frame->function->body;
     uint32_t position = (uint32_t)(frame->ip - frame->function->code);
+    uint32_t left = body->try_count ? first_region_left(frame, position) : 0;
     for (uint32_t i = body->try_count; i-- > 0 && !is_exiting(cx->exception);) {
         const zl_try_region *region = &body->try_regions[i];
-        if (position < region->start) continue;
+        if (position < region->start || region->start >= left) continue;
         if (position < region->catch_start && !zl_exception_is_closing(cx->exception)) {
             release_temporaries(cx, frame, position, region->catch_start);
             return frame->function->code + region->catch_start;

@@ -62,9 +62,8 @@ static zl_value bind(zl_context *cx, zl_value *slot, const zl_property *property
         if (slot->tag == ZL_TAG_REFERENCE) zl_reference_unbind_type(cx, slot->reference, property);
         zl_reference_bind_type(cx, reference.reference, property);
     }
-    zl_value result = zl_retain(reference.reference->value);
-    zl_replace(cx, slot, reference);
-    return result;
+    zl_replace(cx, slot, zl_retain(reference));
+    return zl_unwrap(cx, reference);
 }
 
 zl_value zl_updated_value(zl_context *cx, zl_value old, uint32_t flags, zl_value operand) {
