@@ -57,6 +57,7 @@ const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol) 
     const zl_native_function *native = symbol->native;
     if (known || !native || zl_function_is_disabled(cx, native->name)) return known;
     const zl_function *function = compile_native(cx, native->name, native->source, native->extension)->function;
+    ((zl_function *)function)->name = zl_intern(cx, native->name, strlen(native->name));
     attach(function, native->glue, native->flags);
     return atomic_compare_exchange_strong(&((zl_symbol *)symbol)->builtin, &known, function) ? function : known;
 }

@@ -40,7 +40,9 @@ def signature(function: Function, name: str) -> str:
 
 
 def function_source(function: Function) -> str:
-    declaration = signature(function, function.name.rpartition("\\")[2])
+    name = function.name.rpartition("\\")[2]
+    # Keywords cannot be declared; the engine restores the name from the descriptor.
+    declaration = signature(function, f"{name}_" if name in ("exit", "die", "clone") else name)
     return in_namespace(function.name, f"{qualify_attributes(function.attributes)}{declaration} {{}}")
 
 
