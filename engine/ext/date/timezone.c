@@ -240,10 +240,12 @@ static void each_other_use(zl_context *cx, bool (*visit)(zl_context *, const zl_
     size_t count;
     const char *const *names = zl_zone_names(cx, &count);
     for (size_t i = 0; i < count; i++) {
-        const zl_zone *zone = zl_zone_find(cx, names[i], strlen(names[i]));
+        // Old names such as US/Alaska are left out, since a date's text cannot hold them.
+        bool is_regional = strchr(names[i], '/') && names[i][1] >= 'a';
+        const zl_zone *zone = is_regional ? zl_zone_find(cx, names[i], strlen(names[i])) : NULL;
         zl_zone_period seen[32];
         size_t seen_count = 0;
-        for (int64_t time = INT64_MIN; zone && time < INT32_MAX; time = zl_zone_next_transition(zone, time)) {
+        for (int64_t time = INT32_MIN; zone && time < INT32_MAX; time = zl_zone_next_transition(zone, time)) {
             zl_zone_period period = zl_zone_at(zone, time);
             size_t earlier = 0;
             while (earlier < seen_count && (seen[earlier].offset != period.offset ||
