@@ -243,6 +243,7 @@ static zl_linkage *find_or_build(zl_linker *linker) {
 static void run_autoloads(const zl_linker *linker) {
     zl_context *cx = linker->cx;
     link_state *state = ZL_STATE(cx, link_state);
+    if (cx->exception) die_of_exception(linker, "");
     while (state->next_autoload < state->autoloads.count) {
         const zl_name *name = state->autoloads.items[state->next_autoload++];
         zl_load_named_class(cx, name);
@@ -269,7 +270,6 @@ static void settle(zl_linker *linker) {
     for (uint32_t i = 0; i < linker->waiting.count; i++) {
         zl_run_check(linker, &linker->waiting.items[i], true);
     }
-    if (linker->cx->exception) die_of_exception(linker, "");
     const zl_class *old = known_class(linker->cx, &linker->declaration->name);
     if (old) reject_redeclaration(linker->cx, linker->declaration, old->declaration);
     linker->is_defined = true;
@@ -290,7 +290,6 @@ static void check_and_define(zl_linker *linker, zl_linkage *linkage) {
     for (uint32_t i = 0; i < check_count; i++) {
         if (!zl_run_check(linker, &linkage->checks[i], false))
             ZL_LINK_ADD(linker->cx, linker->waiting, linkage->checks[i]);
-        if (linker->cx->exception) die_of_exception(linker, "");
     }
     if (linker->waiting.count || find_unsettled_source(linker)) run_autoloads(linker);
     if (!linker->is_defined) settle(linker);
@@ -314,7 +313,7 @@ const zl_class *zl_declare_class(zl_context *cx, const zl_class_declaration *dec
     } else if (linker->was_consulted) {
         die_of_exception(linker, " with variance dependencies");
     }
-    class = linker->class;
+    class = cx->exception ? NULL : linker->class;
     end_linking(linker);
     return class;
 }

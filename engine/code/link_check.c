@@ -231,7 +231,7 @@ static void deprecate(zl_linker *linker, const zl_check *check) {
     const zl_origin *origin = method && method->origin.file ? &method->origin : &linker->declaration->origin;
     zl_string *message = describe_deprecation(linker, check);
     linker->must_recheck = true;
-    zl_raise_at(linker->cx, ZL_E_DEPRECATED, origin->file, origin->line, message);
+    if (!linker->cx->exception) zl_raise_at(linker->cx, ZL_E_DEPRECATED, origin->file, origin->line, message);
     zl_string_release(linker->cx, message);
 }
 

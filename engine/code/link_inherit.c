@@ -43,7 +43,7 @@ static const zl_function *override_method(zl_linker *linker, const zl_function *
     const zl_function *prototype = parent->prototype ?: parent;
     if (is_constructor(parent)) {
         if (!(prototype->flags & ZL_ABSTRACT)) return child;
-        parent = prototype;
+        if (!(parent->flags & ZL_ABSTRACT)) parent = prototype;
     }
     if (is_narrower(child->flags, parent->flags) && !child->hooked_property && !zl_class_is_builtin(class)) {
         zl_link_error(linker, &child->origin, "Access level to %s::%s() must be %s (as in class %s)%s",

@@ -129,8 +129,7 @@ static void add_method(zl_linker *linker, const zl_function *model, zl_string *n
         }
         return;
     }
-    if (modifiers && flags & ZL_PRIVATE && flags & ZL_FINAL && (flags ^ model->flags) & (ZL_PRIVATE | ZL_FINAL) &&
-        !zl_string_is(key, "__construct")) {
+    if (flags & ZL_PRIVATE && flags & ~model->flags & ZL_FINAL && !zl_string_is(key, "__construct")) {
         linker->is_cacheable = false;
         zl_raise_at(cx, ZL_E_COMPILE_WARNING, class->declaration->origin.file, class->declaration->origin.line,
                     ZL_STR("Private methods cannot be final as they are never overridden by other classes"));

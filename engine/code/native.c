@@ -102,9 +102,14 @@ zl_value zl_builtin_constant_value(zl_context *cx, const zl_string *name) {
     return native && !native->compute && !native->deprecation ? static_value(cx, native) : zl_undefined();
 }
 
-static zl_attributes deprecation_as_attribute(zl_context *cx, const char *text) {
-    zl_attribute *attribute = zl_generation_alloc(cx, sizeof *attribute);
-    zl_attribute_argument *arguments = zl_generation_alloc(cx, 2 * sizeof *arguments);
+typedef struct deprecation {
+    zl_attribute attribute;
+    zl_attribute_argument arguments[2];
+} deprecation;
+
+static zl_attributes fill_deprecation(zl_context *cx, deprecation *storage, const char *text) {
+    zl_attribute *attribute = &storage->attribute;
+    zl_attribute_argument *arguments = storage->arguments;
     *attribute = (zl_attribute){.name = ZL_STR("Deprecated"), .arguments = arguments};
     if (strncmp(text, " since ", strlen(" since ")) == 0) {
         text += strlen(" since ");
@@ -128,5 +133,10 @@ void zl_describe_builtin_constant(zl_context *cx, const zl_string *class_name, z
     constant->value.value = static_value(cx, native);
     if (!native->deprecation) return;
     constant->flags |= ZL_DEPRECATED;
-    constant->origin.attributes = deprecation_as_attribute(cx, native->deprecation);
+    constant->origin.attributes =
+        fill_deprecation(cx, zl_generation_alloc(cx, sizeof(deprecation)), native->deprecation);
+}
+
+zl_attributes zl_native_deprecation(zl_context *cx, const zl_native_constant *constant) {
+    return fill_deprecation(cx, zl_alloc(cx, sizeof(deprecation)), constant->deprecation);
 }

@@ -95,3 +95,5 @@ const void *zl_native_find(const zl_native_list *list, const char *key, size_t l
 
 // By the disable_functions setting.
 bool zl_function_is_disabled(zl_context *cx, const char *name);
+// A deprecated constant's #[Deprecated], in request memory.
+zl_attributes zl_native_deprecation(zl_context *cx, const zl_native_constant *constant);

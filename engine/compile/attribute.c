@@ -109,7 +109,8 @@ static zl_attributes compile_groups(zl_compiler *compiler, const zl_node *groups
             }
             if (!items) attributes.items = items = zl_generation_alloc(compiler->cx, capacity * sizeof *items);
             zl_attribute *attribute = &items[attributes.count++];
-            *attribute = (zl_attribute){.name = name, .line = node->line, .strict_types = compiler->strict_types};
+            *attribute = (zl_attribute){
+                .name = name, .file = compiler->file, .line = node->line, .strict_types = compiler->strict_types};
             if (node->child[1]) compile_arguments(compiler, attribute, node->child[1]);
         }
     }

@@ -262,6 +262,12 @@ static zl_value fold_unary(zl_compiler *compiler, zl_node *node) {
 static zl_value fold_binary(zl_compiler *compiler, zl_node *node) {
     zl_context *cx = compiler->cx;
     zl_value left = value_of(compiler, node->child[0]);
+    // As in PHP, a side that can never run is not compiled, so its errors go unseen.
+    bool short_circuits = node->kind == ZL_NODE_AND || node->kind == ZL_NODE_OR;
+    if (short_circuits && zl_is_defined(left) && has_plain_truth(left) &&
+        zl_to_bool(cx, left) == (node->kind == ZL_NODE_OR)) {
+        return zl_bool(node->kind == ZL_NODE_OR);
+    }
     zl_value right = value_of(compiler, node->child[1]);
     if (!zl_is_defined(left) || !zl_is_defined(right)) return zl_undefined();
     if (node->kind == ZL_NODE_BINARY) return fold_operation(compiler, (zl_operator)node->flags, left, right);

@@ -106,6 +106,9 @@ static void resolve_names(zl_compiler *compiler, zl_node *node) {
         zl_string *text =
             zl_resolve_name(compiler, is_call ? ZL_SYMBOL_FUNCTION : ZL_SYMBOL_CONSTANT, node->child[0], &fallback);
         set_name(node->child[0], text, is_call && !fallback ? ZL_NAME_FULLY_QUALIFIED : ZL_NAME_PLAIN);
+    } else if (node->kind == ZL_NODE_CLASS_CONSTANT && node->child[0]->kind == ZL_NODE_NAME &&
+               zl_string_equals(node->child[0]->value.string, zl_resolve_class_name(compiler, node->child[0]))) {
+        resolve_names(compiler, node->child[1]);
     } else if (node->kind == ZL_NODE_NAME && zl_class_reference_of(node) == ZL_REFERENCE_NAMED) {
         set_name(node, zl_resolve_class_name(compiler, node), ZL_NAME_FULLY_QUALIFIED);
     } else {

@@ -333,7 +333,8 @@ attribute_list
     | attribute_list ',' attribute { $$ = APPEND($1, $3); }
     ;
 
-attribute_group: T_ATTRIBUTE attribute_list optional_comma ']' { $$ = $2; } ;
+// A closure among the arguments must not take the comment of what the attribute is on.
+attribute_group: T_ATTRIBUTE doc_comment attribute_list optional_comma ']' { $$ = $3; lexer->doc_comment = $2; } ;
 
 attributes
     : attribute_group { $$ = NODE(LIST, $1); }

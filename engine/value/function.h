@@ -81,6 +81,7 @@ typedef struct zl_attribute_argument {
 
 typedef struct zl_attribute {
     zl_string *name;
+    zl_string *file;             // NULL on a built-in.
     zl_string *validation_error; // Held back by #[DelayedTargetValidation].
     const zl_attribute_argument *arguments;
     uint32_t argument_count;

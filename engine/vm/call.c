@@ -34,7 +34,7 @@ ZL_INLINE void prepare_frame(zl_frame *frame, const zl_callable *callable, uint3
     }
     if (ZL_UNLIKELY(callable->magic_name)) {
         frame->function = &zl_magic_trampoline;
-frame->magic_method = callable->function;
+        frame->magic_method = callable->function;
         frame->magic_name = zl_string_retain(callable->magic_name);
         flags |= ZL_FRAME_MAGIC_NAME;
     } else if (callable->closure) {
@@ -142,7 +142,7 @@ static void warn_if_not_reference(zl_context *cx, const zl_function *function, u
 }
 
 void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments,
-                           const zl_array *more) {
+                       const zl_array *more) {
     for (uint32_t i = 0; i < count; i++)
         warn_if_not_reference(cx, function, i, arguments[i]);
     if (!more) return;
@@ -154,7 +154,7 @@ void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t cou
 }
 
 ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
-                        zl_array *more) {
+                        zl_array *more, uint32_t flags) {
     const zl_function *function = callable->function;
     if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed) & ZL_INTERRUPT_TIMEOUT)) {
         zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~ZL_INTERRUPT_TIMEOUT) & ZL_INTERRUPT_TIMEOUT);
@@ -165,7 +165,7 @@ ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t co
         !zl_ensure_stack(cx, frame, sizeof *frame + count * sizeof(zl_value))) {
         return zl_undefined();
     }
-    prepare_frame(frame, callable, ZL_FRAME_FROM_C | ZL_FRAME_DYNAMIC);
+    prepare_frame(frame, callable, flags | ZL_FRAME_DYNAMIC);
     frame->argument_count = count;
     for (uint32_t i = 0; i < count; i++) {
         frame->registers[i] = ZL_UNLIKELY(function->by_reference) ? adapt_argument(cx, function, i, arguments[i])
@@ -181,12 +181,30 @@ ZL_INLINE zl_value plain(zl_context *cx, zl_value result) {
 }
 
 zl_value zl_call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments) {
-    return plain(cx, call(cx, callable, count, arguments, NULL));
+    return plain(cx, call(cx, callable, count, arguments, NULL, ZL_FRAME_FROM_C));
 }
 
 zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
                                zl_array *more) {
-    return call(cx, callable, count, arguments, more);
+    return call(cx, callable, count, arguments, more, ZL_FRAME_FROM_C);
+}
+
+zl_value zl_call_from(zl_context *cx, zl_string *file, uint32_t line, bool strict, const zl_callable *callable,
+                      zl_array *arguments) {
+    static const zl_body no_code;
+    zl_frame *frame = zl_stack_top(cx);
+    if (!zl_ensure_stack(cx, frame, sizeof *frame)) return zl_undefined();
+    zl_function *site = zl_alloc(cx, sizeof *site);
+    *site = (zl_function){.flags = strict ? ZL_FUNCTION_STRICT_TYPES : 0,
+                          .frame_size = sizeof *frame,
+                          .body = &no_code,
+                          .origin = {.file = file, .line = line}};
+    *frame = (zl_frame){.function = site, .caller = cx->frame};
+    cx->frame = frame;
+    zl_value result = plain(cx, call(cx, callable, 0, NULL, arguments, 0));
+    cx->frame = frame->caller;
+    zl_free(cx, site);
+    return result;
 }
 
 zl_value zl_call_with(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,

@@ -37,6 +37,9 @@ ZL_MUST_USE zl_value zl_call(zl_context *cx, const zl_callable *callable, uint32
 // After the positional arguments come the elements of `more` (may be NULL), whose string keys are names.
 ZL_MUST_USE zl_value zl_call_with(zl_context *cx, const zl_callable *callable, uint32_t count,
                                   const zl_value *arguments, zl_array *more);
+// As if code with no scope made the call at that place.
+ZL_MUST_USE zl_value zl_call_from(zl_context *cx, zl_string *file, uint32_t line, bool strict,
+                                  const zl_callable *callable, zl_array *arguments);
 // With no check of visibility.
 ZL_MUST_USE zl_value zl_call_method(zl_context *cx, zl_object *object, const zl_function *method, uint32_t count,
                                     const zl_value *arguments);

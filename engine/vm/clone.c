@@ -1,4 +1,5 @@
 // Cloning objects, and the one chance that a clone has to set readonly properties again.
+#include "vm/lazy.h"
 #include "vm/runtime.h"
 
 typedef struct cloning {
@@ -72,6 +73,7 @@ static void apply_changes(zl_context *cx, zl_object *copy, const zl_array *chang
 }
 
 zl_object *zl_clone(zl_context *cx, zl_object *object, zl_array *changes) {
+    const zl_class *proxy_class = object->flags & ZL_OBJECT_PROXY ? object->class : NULL;
     const zl_class *class = object->class;
     const zl_class *scope = zl_current_scope(cx);
     const zl_function *method = class->magic[ZL_MAGIC_CLONE];
@@ -95,7 +97,7 @@ zl_object *zl_clone(zl_context *cx, zl_object *object, zl_array *changes) {
         apply_changes(cx, copy, changes, scope);
         end_cloning(cx, copy);
     }
-    if (!cx->exception) return copy;
+    if (!cx->exception) return proxy_class ? zl_lazy_proxy_for(cx, proxy_class, copy) : copy;
     zl_object_release(cx, copy);
     return NULL;
 }

@@ -265,7 +265,7 @@ static zl_object *make_instance(zl_context *cx, zl_object *object, const lazy_re
     return NULL;
 }
 
-// While the initializer runs the object is an ordinary one. If that fails, it goes back to what it was.
+// While the initializer runs the object is an ordinary one. If that fails, a ghost goes back to what it was.
 static void initialize(zl_context *cx, zl_object *object) {
     lazy_record *record = record_of(cx, object);
     uint16_t flags = object->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY);
@@ -282,7 +282,7 @@ static void initialize(zl_context *cx, zl_object *object) {
         release_initializer(cx, record);
         release_snapshot(cx, leftover);
     } else if (cx->exception) {
-        exchange(cx, object, before);
+        if (!(flags & ZL_OBJECT_PROXY)) exchange(cx, object, before);
         object->flags |= flags;
     } else {
         zl_lazy_forget(cx, object);
@@ -303,8 +303,7 @@ zl_object *zl_lazy_resolve(zl_context *cx, zl_object *object) {
     return object;
 }
 
-zl_object *zl_lazy_clone_proxy(zl_context *cx, const zl_object *proxy, zl_object *instance) {
-    const zl_class *class = proxy->class;
+zl_object *zl_lazy_proxy_for(zl_context *cx, const zl_class *class, zl_object *instance) {
     zl_object *copy = zl_object_allocate(cx, class, class->defaults);
     release_snapshot(cx, empty_out(cx, copy, class, false));
     add_record(cx, copy)->instance = instance;

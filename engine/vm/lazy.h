@@ -24,5 +24,5 @@ zl_object *zl_lazy_instance(zl_context *cx, const zl_object *object);
 zl_object *zl_lazy_innermost(zl_context *cx, zl_object *object);
 // Whether serialize() must leave it asleep.
 bool zl_lazy_skips_serializing(zl_context *cx, const zl_object *object);
-// A proxy of the same class for another instance, which it takes over.
-ZL_MUST_USE zl_object *zl_lazy_clone_proxy(zl_context *cx, const zl_object *proxy, zl_object *instance);
+// An initialised proxy for an instance, which it takes over.
+ZL_MUST_USE zl_object *zl_lazy_proxy_for(zl_context *cx, const zl_class *class, zl_object *instance);

@@ -9,7 +9,8 @@ static const zl_class *relative_class(zl_context *cx, const zl_frame *frame, zl_
     const zl_class *class = frame ? frame->function->scope : NULL;
     if (!class) {
         bool names_global = strcmp(verb, "use") == 0 && !(frame->function->flags & ZL_FUNCTION_THUNK);
-zl_throw(cx, ZL_ERROR, "Cannot %s \"%s\" %s", verb, relative_names[reference], names_global ? "in the global scope" : "when no class scope is active");
+        zl_throw(cx, ZL_ERROR, "Cannot %s \"%s\" %s", verb, relative_names[reference],
+                 names_global ? "in the global scope" : "when no class scope is active");
         return NULL;
     }
     if (reference == ZL_REFERENCE_STATIC) return zl_frame_called_class(frame);
@@ -86,44 +87,6 @@ ZL_RUNTIME(class_name) {
 }
 
 // Deprecations
-
-zl_string *zl_attribute_text(zl_context *cx, zl_attributes attributes, const char *attribute, const char *name,
-                             uint32_t position, const zl_class *scope) {
-    for (uint32_t i = 0; i < attributes.count; i++) {
-        const zl_attribute *each = &attributes.items[i];
-        for (uint32_t j = 0; zl_string_is_folded(each->name, attribute) && j < each->argument_count; j++) {
-            const zl_attribute_argument *argument = &each->arguments[j];
-            if (argument->name ? !zl_string_is(argument->name, name) : j != position) continue;
-            zl_value value = zl_evaluate(cx, &argument->value, scope);
-            static const zl_type text_type = {.mask = ZL_TYPE_STRING | ZL_TYPE_NULL};
-            if (!cx->exception && !zl_type_coerce(cx, &text_type, &value, NULL, each->strict_types)) {
-                zl_throw(cx, ZL_TYPE_ERROR, "%s::__construct(): Argument #%u ($%s) must be of type ?string, %s given",
-                         attribute, position + 1, name, zl_value_name(value));
-            }
-            zl_string *text = cx->exception ? NULL : zl_to_string(cx, value);
-            zl_release(cx, value);
-            return text;
-        }
-    }
-    return zl_empty_string();
-}
-
-zl_string *zl_deprecation_suffix(zl_context *cx, zl_attributes attributes, const zl_class *scope) {
-    zl_string *message = zl_attribute_text(cx, attributes, "Deprecated", "message", 0, scope);
-    zl_string *since = message ? zl_attribute_text(cx, attributes, "Deprecated", "since", 1, scope) : NULL;
-    zl_buffer suffix = {0};
-    if (since && since->length) {
-        zl_buffer_add_text(cx, &suffix, " since ");
-        zl_buffer_add_string(cx, &suffix, since);
-    }
-    if (since && message->length) {
-        zl_buffer_add_text(cx, &suffix, ", ");
-        zl_buffer_add_string(cx, &suffix, message);
-    }
-    zl_string_release(cx, message);
-    zl_string_release(cx, since);
-    return since ? zl_buffer_finish(cx, &suffix) : NULL;
-}
 
 // The origins whose message is being evaluated: a constant's may mention the constant itself.
 //@ state

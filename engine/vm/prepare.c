@@ -88,12 +88,13 @@ ZL_RUNTIME(prepare_static) {
 static bool find_named_class_method(zl_context *cx, zl_string *class_name, zl_string *method, zl_callable *callable) {
     const zl_class *class = zl_load_class(cx, class_name);
     if (class && zl_find_static_method(cx, class, method, cx->frame, callable)) {
-if (!callable->this) return true;
-const zl_string *name = callable->magic_name ? method : callable->function->name;
-zl_throw(cx, ZL_ERROR, "Non-static method %s::%s() cannot be called statically", callable->function->scope->name->bytes, name->bytes);
-zl_callable_finish(cx, callable);
-}
-if (!cx->exception) zl_throw(cx, ZL_ERROR, "Class \"%s\" not found", class_name->bytes);
+        if (!callable->this) return true;
+        const zl_string *name = callable->magic_name ? method : callable->function->name;
+        zl_throw(cx, ZL_ERROR, "Non-static method %s::%s() cannot be called statically",
+                 callable->function->scope->name->bytes, name->bytes);
+        zl_callable_finish(cx, callable);
+    }
+    if (!cx->exception) zl_throw(cx, ZL_ERROR, "Class \"%s\" not found", class_name->bytes);
     return false;
 }
 
@@ -166,7 +167,8 @@ ZL_RUNTIME(prepare_callback) {
     if (zl_resolve_callable(cx, callback, &callable, &error)) {
         next = start_call(cx, frame, ip, &callable, ZL_FRAME_DYNAMIC);
     } else if (!cx->exception) {
-        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func%s(): Argument #1 ($callback) must be a valid callback, %s", ip->flags ? "_array" : "", error->bytes);
+        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func%s(): Argument #1 ($callback) must be a valid callback, %s",
+                 ip->flags ? "_array" : "", error->bytes);
     }
     zl_string_release(cx, error);
     return release_operands(cx, frame, ip, next, callback, zl_null());
@@ -225,12 +227,12 @@ static void refuse_value(zl_context *cx, const zl_function *function, uint32_t i
 }
 
 static void warn_discarded(zl_context *cx, const zl_function *function) {
-    zl_string *message = zl_attribute_text(cx, function->origin.attributes, "NoDiscard", "message", 0, function->scope);
+    zl_string *message = zl_no_discard_suffix(cx, function->origin.attributes, function->scope);
     if (!message) return;
     zl_string *name = zl_function_display_name(cx, function);
     zl_raise(cx, function->body ? ZL_E_USER_WARNING : ZL_E_WARNING,
-             "The return value of %s %s() should either be used or intentionally ignored by casting it as (void)%s%s",
-             function->scope ? "method" : "function", name->bytes, message->length ? ", " : "", message->bytes);
+             "The return value of %s %s() should either be used or intentionally ignored by casting it as (void)%s",
+             function->scope ? "method" : "function", name->bytes, message->bytes);
     zl_string_release(cx, name);
     zl_string_release(cx, message);
 }
@@ -250,11 +252,11 @@ bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *i
     for (uint32_t i = 0; function->by_reference && i < count && !cx->exception; i++) {
         if (callee->registers[i].tag == ZL_TAG_REFERENCE || !zl_needs_reference(function, i)) continue;
         if (ip->flags & ZL_CALL_IS_FORWARDED) {
-zl_warn_of_values(cx, function, i + 1, callee->registers, NULL);
-zl_make_reference(cx, &callee->registers[i]);
-} else {
-refuse_value(cx, function, i, &callee->registers[i], i < 32 && ip->e >> i & 1);
-}
+            zl_warn_of_values(cx, function, i + 1, callee->registers, NULL);
+            zl_make_reference(cx, &callee->registers[i]);
+        } else {
+            refuse_value(cx, function, i, &callee->registers[i], i < 32 && ip->e >> i & 1);
+        }
     }
     if (function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) warn_discarded(cx, function);
     if (cx->exception) zl_abandon_call(cx, callee, count);
@@ -265,12 +267,15 @@ bool zl_bind_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     zl_frame *callee = zl_frame_at(frame, ip->d);
     zl_value arguments = callee->registers[0];
     if (!zl_is(arguments, ZL_ARRAY)) {
-        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func_array(): Argument #2 ($args) must be of type array, %s given", zl_value_name(arguments));
+        zl_throw(cx, ZL_TYPE_ERROR, "call_user_func_array(): Argument #2 ($args) must be of type array, %s given",
+                 zl_value_name(arguments));
         zl_abandon_call(cx, callee, 1);
         return false;
     }
-    if (ip->flags & ZL_CALL_IS_FORWARDED && callee->function->by_reference) zl_warn_of_values(cx, callee->function, 0, NULL, arguments.array);
-    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE) warn_discarded(cx, callee->function);
+    if (ip->flags & ZL_CALL_IS_FORWARDED && callee->function->by_reference)
+        zl_warn_of_values(cx, callee->function, 0, NULL, arguments.array);
+    if (callee->function->flags & ZL_FUNCTION_NO_DISCARD && zl_kind_c(ip) == ZL_NONE)
+        warn_discarded(cx, callee->function);
     callee->argument_count = 0;
     bool bound = zl_bind_arguments(cx, callee, arguments.array);
     zl_release(cx, arguments); // A bound frame holds every element, so no destructor runs above it.

@@ -1,4 +1,5 @@
 // Reading, writing, testing and unsetting properties: visibility, hooks, magic methods and lazy objects.
+#include "vm/lazy.h"
 #include "vm/runtime.h"
 
 // A magic method does not run again for the object and name that it is running for.
@@ -25,8 +26,17 @@ static magic_call *find_magic_call(zl_context *cx, const zl_object *object, cons
     return NULL;
 }
 
+// Whether the access was forwarded by a proxy from inside that very magic method.
+static bool comes_from_proxy(zl_context *cx, const zl_object *object, const zl_string *name, zl_magic method) {
+    const magic_state *state = ZL_STATE(cx, magic_state);
+    const magic_call *call = state->count ? &state->calls[state->count - 1] : NULL;
+    return call && call->object->flags & ZL_OBJECT_PROXY && call->method == method &&
+           zl_string_equals(call->name, name) && zl_lazy_innermost(cx, (zl_object *)call->object) == object;
+}
+
 static bool can_use_magic(zl_context *cx, const zl_object *object, const zl_string *name, zl_magic method) {
-    return object->class->magic[method] && !find_magic_call(cx, object, name, method);
+    return object->class->magic[method] && !find_magic_call(cx, object, name, method) &&
+           !comes_from_proxy(cx, object, name, method);
 }
 
 static zl_value call_magic(zl_context *cx, zl_object *object, zl_string *name, zl_magic method, zl_value value) {
@@ -246,7 +256,7 @@ static zl_value read(zl_context *cx, zl_object *object, zl_string *name, const z
         bool checked =
             value || (lookup.property->flags & ZL_READONLY && access != ZL_ACCESS_UNSET) || skips_magic(object, lookup);
         if (!value && access == ZL_ACCESS_READ_WRITE) checked = false;
-if (checked && refuses_indirect_write(cx, lookup.property, scope)) return zl_undefined();
+        if (checked && refuses_indirect_write(cx, lookup.property, scope)) return zl_undefined();
     }
     if (value) return zl_retain(zl_deref(*value));
     if (!skips_magic(object, lookup)) {
@@ -349,7 +359,9 @@ static bool take_presence(zl_context *cx, zl_value value, zl_presence presence) 
 
 static bool has(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_presence presence) {
     zl_lookup lookup = look_up(cx, object, name, scope, true);
-    if (uses_hooks(cx, object, lookup)) {
+    bool asks_for_slot =
+        presence == ZL_PRESENCE_EXISTS && lookup.outcome == ZL_DECLARED && lookup.property->slot != ZL_NO_SLOT;
+    if (!asks_for_slot && uses_hooks(cx, object, lookup)) {
         return presence == ZL_PRESENCE_EXISTS ||
                take_presence(cx, read_hooked(cx, object, lookup.property, ZL_ACCESS_QUIET), presence);
     }

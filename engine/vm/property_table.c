@@ -1,4 +1,5 @@
 // An object's properties as an array, for each purpose that asks.
+#include "vm/lazy.h"
 #include "vm/runtime.h"
 
 bool zl_unmangle(const zl_string *key, const char **class_name, const char **name, size_t *name_length) {
@@ -96,10 +97,12 @@ zl_array *zl_object_properties(zl_context *cx, zl_object *object, zl_purpose pur
     zl_array *table = handler_properties(cx, object, purpose);
     if (table) return table;
     bool is_raw = purpose == ZL_PURPOSE_DEBUG || purpose == ZL_PURPOSE_CAST;
-    if (is_raw && object->flags & ZL_OBJECT_LAZY) return zl_standard_properties(cx, object);
+    bool stays_asleep = is_raw || (purpose == ZL_PURPOSE_SERIALIZE && zl_lazy_skips_serializing(cx, object));
+    if (stays_asleep && object->flags & ZL_OBJECT_LAZY) return zl_standard_properties(cx, object);
+    if (purpose == ZL_PURPOSE_CAST) return zl_standard_properties(cx, zl_lazy_innermost(cx, object));
     if (purpose == ZL_PURPOSE_DEBUG && object->flags & ZL_OBJECT_PROXY) {
         table = zl_array_new(cx, 1);
-        zl_array_set(cx, table, ZL_STR("instance"), zl_retain(zl_object_value(zl_lazy_resolve(cx, object))));
+        zl_array_set(cx, table, ZL_STR("instance"), zl_retain(zl_object_value(zl_lazy_instance(cx, object))));
         return table;
     }
     return list_awake(cx, object, (listing){.runs_hooks = !is_raw && purpose != ZL_PURPOSE_SERIALIZE});

@@ -276,9 +276,8 @@ zl_value zl_use_class_constant(zl_context *cx, const zl_class_constant *constant
 // Resolves operand a, a class. NULL on an exception.
 const zl_class *zl_take_class(zl_context *cx, const zl_frame *frame, const zl_instruction *ip);
 const zl_class *zl_relative_class(zl_context *cx, const zl_frame *frame, zl_class_reference reference);
-// A string argument of a built-in attribute, empty if it is not given; NULL on an exception.
-zl_string *zl_attribute_text(zl_context *cx, zl_attributes attributes, const char *attribute, const char *name,
-                             uint32_t position, const zl_class *scope);
+// ", message" or "". NULL on an exception.
+zl_string *zl_no_discard_suffix(zl_context *cx, zl_attributes attributes, const zl_class *scope);
 // Raises "what is deprecated" with the attribute's text.
 void zl_raise_deprecation(zl_context *cx, const zl_string *what, const zl_origin *origin, const zl_class *scope);
 
@@ -321,7 +320,8 @@ bool zl_needs_reference(const zl_function *function, uint32_t index);
 // "f(): Argument #1 ($name)", for messages.
 zl_string *zl_argument_label(zl_context *cx, const zl_function *function, uint32_t index);
 // Warns of each argument that a callback wants by reference and gets by value.
-void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments, const zl_array *more);
+void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments,
+                       const zl_array *more);
 // As zl_call_with(), but a function that returns a reference gives it.
 zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
                                zl_array *more);

@@ -2,6 +2,7 @@
 #include "vm/builtin.h"
 
 #include "code/link.h"
+#include "vm/lazy.h"
 
 static zl_string *name_of(const zl_class *class) {
     return class ? class->name : NULL;
@@ -102,13 +103,12 @@ static zl_array *fn_get_class_vars(zl_context *cx, zl_string *name) {
 
 //@ function get_object_vars(object $object): array
 static zl_array *fn_get_object_vars(zl_context *cx, zl_object *object) {
-    zl_array *properties = zl_visible_properties(cx, object, zl_current_scope(cx));
-    return properties ? zl_properties_to_array(cx, properties) : NULL;
+    return zl_visible_properties(cx, object, zl_current_scope(cx));
 }
 
 //@ function get_mangled_object_vars(object $object): array
 static zl_array *fn_get_mangled_object_vars(zl_context *cx, zl_object *object) {
-    return zl_properties_to_array(cx, zl_standard_properties(cx, object));
+    return zl_properties_to_array(cx, zl_standard_properties(cx, zl_lazy_innermost(cx, object)));
 }
 
 //@ function get_class_methods(object|string $object_or_class): array

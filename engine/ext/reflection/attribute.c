@@ -1,6 +1,8 @@
 // ReflectionAttribute.
 #include "ext/reflection/reflection.h"
 
+#include "vm/attribute.h"
+
 enum { FILTER_INSTANCE_OF = 2 };
 
 //@ const int ReflectionAttribute::IS_INSTANCEOF = FILTER_INSTANCE_OF
@@ -21,7 +23,7 @@ static bool passes(zl_context *cx, const zl_attribute *attribute, const zl_strin
     return !name || zl_string_is_folded(attribute->name, name->bytes + (name->bytes[0] == '\\'));
 }
 
-zl_array *zl_reflect_attributes(zl_context *cx, const zl_origin *origin, zl_attribute_target target,
+zl_array *zl_reflect_attributes(zl_context *cx, zl_attributes attributes, zl_attribute_target target,
                                 const zl_class *scope, zl_string *filter, int64_t flags) {
     if (cx->exception) return NULL;
     if (flags & ~FILTER_INSTANCE_OF) {
@@ -31,11 +33,10 @@ zl_array *zl_reflect_attributes(zl_context *cx, const zl_origin *origin, zl_attr
     const zl_class *base = filter && flags ? zl_load_class(cx, filter) : NULL;
     if (filter && flags && !base && !cx->exception) zl_throw(cx, ZL_ERROR, "Class \"%s\" not found", filter->bytes);
     zl_array *result = zl_array_new(cx, 0);
-    for (uint32_t i = 0; i < origin->attributes.count && !cx->exception; i++) {
-        const zl_attribute *attribute = &origin->attributes.items[i];
+    for (uint32_t i = 0; i < attributes.count && !cx->exception; i++) {
+        const zl_attribute *attribute = &attributes.items[i];
         if (!passes(cx, attribute, filter, base)) continue;
-        zl_reflector reflector = {attribute, scope, .index = target, is_repeated(origin->attributes, attribute),
-                                  origin->file};
+        zl_reflector reflector = {attribute, scope, .index = target, is_repeated(attributes, attribute)};
         zl_object *object = zl_reflector_new(cx, ZL_CLASS(cx, ReflectionAttribute), reflector, attribute->name, NULL);
         zl_array_push(cx, result, zl_object_value(object));
     }
@@ -64,15 +65,7 @@ static bool attribute_is_repeated(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionAttribute::getArguments(): array
 static zl_array *attribute_get_arguments(zl_context *cx, zl_object *self) {
-    const zl_attribute *attribute = attribute_of(cx, self);
-    zl_array *arguments = zl_array_new(cx, attribute->argument_count);
-    for (uint32_t i = 0; i < attribute->argument_count; i++) {
-        const zl_attribute_argument *argument = &attribute->arguments[i];
-        zl_value value = zl_evaluate(cx, &argument->value, zl_reflector_of(self)->class);
-        if (!zl_is_defined(value)) break;
-        zl_array_set_key(cx, arguments, argument->name ? zl_string_value(argument->name) : zl_int(i), value);
-    }
-    return arguments;
+    return zl_attribute_arguments(cx, attribute_of(cx, self), zl_reflector_of(self)->class);
 }
 
 // What the class's own #[Attribute] allows.
@@ -108,33 +101,13 @@ static bool check_use(zl_context *cx, const zl_reflector *reflector, const zl_cl
     return !cx->exception;
 }
 
-static void construct(zl_context *cx, const zl_reflector *reflector, zl_object *object, zl_array *arguments) {
-    const zl_attribute *attribute = reflector->subject;
-    const zl_class *class = object->class;
-    const zl_function *constructor = class->magic[ZL_MAGIC_CONSTRUCT];
-    if (constructor && constructor->flags & ZL_PUBLIC) {
-        zl_callable callable = {constructor, object, class};
-        zl_release(cx, zl_call_with(cx, &callable, 0, NULL, arguments));
-    } else if (constructor) {
-        zl_throw(cx, ZL_ERROR, "Attribute constructor of class %s must be public", class->name->bytes);
-    } else if (attribute->argument_count) {
-        zl_throw(cx, ZL_ERROR, "Attribute class %s does not have a constructor, cannot pass arguments",
-                 class->name->bytes);
-    }
-    if (cx->exception) object->flags |= ZL_OBJECT_DESTRUCTED;
-}
-
 //@ function ReflectionAttribute::newInstance(): object
 static zl_object *attribute_new_instance(zl_context *cx, zl_object *self) {
     const zl_attribute *attribute = zl_subject(cx, self);
     const zl_class *class = attribute ? zl_load_class(cx, attribute->name) : NULL;
     if (!class && !cx->exception) zl_throw(cx, ZL_ERROR, "Attribute class \"%s\" not found", attribute->name->bytes);
     if (!class || !check_use(cx, zl_reflector_of(self), class)) return NULL;
-    zl_array *arguments = attribute_get_arguments(cx, self);
-    zl_object *object = cx->exception ? NULL : zl_object_new(cx, class);
-    if (object) construct(cx, zl_reflector_of(self), object, arguments);
-    zl_array_release(cx, arguments);
-    return object;
+    return zl_attribute_instantiate(cx, attribute, class, zl_reflector_of(self)->class);
 }
 
 //@ function ReflectionAttribute::__toString(): string

@@ -385,7 +385,8 @@ static zl_string *class_get_short_name(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionClass::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *class_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
-    return zl_reflect_attributes(cx, origin_of(cx, self), ZL_TARGET_CLASS, zl_subject_class(cx, self), name, flags);
+    return zl_reflect_attributes(cx, origin_of(cx, self)->attributes, ZL_TARGET_CLASS, zl_subject_class(cx, self), name,
+                                 flags);
 }
 
 //@ function ReflectionEnum::__construct(object|string $objectOrClass)

@@ -230,7 +230,7 @@ static void class_set_static_property_value(zl_context *cx, zl_object *self, zl_
     const zl_class *class = initialized_class(cx, self);
     const zl_property *property = class ? find_static(class, name) : NULL;
     if (property) {
-        zl_write_static_property(cx, property, value, true);
+        zl_write_static_property(cx, property, value, false);
     } else if (class) {
         zl_reflection_throw(cx, 0, "Class %s does not have a property named %s", class->name->bytes, name->bytes);
     }

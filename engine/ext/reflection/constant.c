@@ -86,7 +86,8 @@ static zl_string *member_get_doc_comment(zl_context *cx, zl_object *self) {
 //@ function ReflectionClassConstant::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *member_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
     const zl_class_constant *constant = member_of(cx, self);
-    return zl_reflect_attributes(cx, &constant->origin, ZL_TARGET_CLASS_CONSTANT, constant->owner, name, flags);
+    return zl_reflect_attributes(cx, constant->origin.attributes, ZL_TARGET_CLASS_CONSTANT, constant->owner, name,
+                                 flags);
 }
 
 //@ function ReflectionClassConstant::isEnumCase(): bool
@@ -217,6 +218,8 @@ static zl_string *constant_to_string(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionConstant::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *constant_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
-    return zl_reflect_attributes(cx, constant_of(cx, self)->origin ?: &(zl_origin){0}, ZL_TARGET_CONSTANT, NULL, name,
-                                 flags);
+    const zl_constant *constant = constant_of(cx, self);
+    zl_attributes attributes = constant->origin ? constant->origin->attributes : (zl_attributes){0};
+    if (constant->native && constant->native->deprecation) attributes = zl_native_deprecation(cx, constant->native);
+    return zl_reflect_attributes(cx, attributes, ZL_TARGET_CONSTANT, NULL, name, flags);
 }

@@ -80,8 +80,8 @@ void zl_describe_parameter(zl_description *description, const zl_function *funct
     if (index >= function->required_count && !is_variadic) {
         add(description, " = ");
         if (zl_function_is_builtin(function)) {
-            add_builtin_default(description, &parameter->default_value);
-        } else if (parameter->default_value.constant_name) {
+            add_builtin_default(description, zl_parameter_default(function, index));
+        } else if (parameter->default_value.constant_name && !parameter->default_value.thunk) {
             add_string(description, parameter->default_value.constant_name);
         } else {
             zl_describe_value(description, &parameter->default_value);
@@ -245,10 +245,12 @@ static void add_class_heading(zl_description *description, const zl_class *class
     uint32_t flags = class->flags;
     const char *kind = zl_class_kind_name(flags);
     const char *extension = class->declaration->origin.extension;
-    bool iterates = flags & ZL_CLASS_HAS_HOOKS || class->magic[ZL_MAGIC_GET_ITERATOR] || class->magic[ZL_MAGIC_CURRENT];
+    bool iterates =
+        flags & ZL_CLASS_HAS_HOOKS ||
+        (!(flags & ZL_CLASS_INTERFACE) && (class->magic[ZL_MAGIC_GET_ITERATOR] || class->magic[ZL_MAGIC_CURRENT]));
     zl_describe_line(description, "%c%s [ <%s%s> %s", is_object ? 'O' : zl_upper(kind[0]),
                      is_object ? "bject of class" : kind + 1, extension ? "internal:" : "user", extension ?: "",
-                     iterates && !(flags & ZL_CLASS_INTERFACE) ? "<iterateable> " : "");
+                     iterates ? "<iterateable> " : "");
     zl_buffer_format(cx, &description->buffer, "%s%s%s%s %s", flags & ZL_ABSTRACT ? "abstract " : "",
                      flags & ZL_FINAL && !(flags & ZL_CLASS_ENUM) ? "final " : "",
                      flags & ZL_READONLY ? "readonly " : "", kind, class->name->bytes);

@@ -1,8 +1,8 @@
 // ReflectionExtension and ReflectionZendExtension.
 #include "ext/reflection/reflection.h"
 
+#include "ext/standard/info.h"
 #include "request/ini.h"
-#include "request/output.h"
 #include "zlife.h"
 
 static void bind_extension(zl_context *cx, zl_object *object, const char *name) {
@@ -132,7 +132,7 @@ static zl_array *extension_get_dependencies(zl_context *cx, zl_object *self) {
 //@ function ReflectionExtension::info(): ~void
 static void extension_info(zl_context *cx, zl_object *self) {
     const char *name = zl_subject(cx, self);
-    if (name) zl_output_format(cx, "\n%s\n\n%s => enabled\n", name, name);
+    if (name) zl_print_extension_info(cx, name);
 }
 
 //@ function ReflectionExtension::isPersistent(): ~bool

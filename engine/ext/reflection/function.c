@@ -224,7 +224,7 @@ static zl_object *function_get_tentative_return_type(zl_context *cx, zl_object *
 static zl_array *function_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
     const zl_function *function = zl_subject_function(cx, self);
     bool is_method = function->scope && !(function->flags & ZL_FUNCTION_CLOSURE);
-    return zl_reflect_attributes(cx, &function->origin, is_method ? ZL_TARGET_METHOD : ZL_TARGET_FUNCTION,
+    return zl_reflect_attributes(cx, function->origin.attributes, is_method ? ZL_TARGET_METHOD : ZL_TARGET_FUNCTION,
                                  function->scope, name, flags);
 }
 
@@ -448,6 +448,9 @@ static zl_value call_method(zl_context *cx, zl_object *self, zl_object *object, 
 
 //@ named function ReflectionMethod::invoke(?object $object = null, mixed ...$args): ~mixed
 static zl_value method_invoke(zl_context *cx, zl_object *self, zl_object *object, zl_arguments arguments) {
+    if (cx->frame->argument_count == 0) {
+        zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "ReflectionMethod::invoke() expects at least 1 argument, 0 given");
+    }
     return call_method(cx, self, object, arguments, zl_frame_named_arguments(cx->frame));
 }
 

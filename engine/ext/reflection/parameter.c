@@ -10,6 +10,12 @@ static const zl_parameter *parameter_of(zl_context *cx, zl_object *self) {
     return &zl_subject_function(cx, self)->parameters[zl_reflector_of(self)->index];
 }
 
+const zl_initializer *zl_parameter_default(const zl_function *function, uint32_t index) {
+    static const zl_initializer none;
+    bool is_invoke = zl_function_is_builtin(function) && zl_string_is(function->name, "__invoke");
+    return is_invoke ? &none : &function->parameters[index].default_value;
+}
+
 static const zl_type *type_of(zl_context *cx, zl_object *self) {
     static const zl_type none;
     const zl_parameter *parameter = parameter_of(cx, self);
@@ -178,7 +184,7 @@ static bool parameter_is_optional(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionParameter::isDefaultValueAvailable(): ~bool
 static bool parameter_is_default_value_available(zl_context *cx, zl_object *self) {
-    return zl_initializer_is_present(&parameter_of(cx, self)->default_value);
+    return zl_initializer_is_present(zl_parameter_default(zl_subject_function(cx, self), zl_reflector_of(self)->index));
 }
 
 static const zl_initializer *default_of(zl_context *cx, zl_object *self) {
@@ -216,7 +222,6 @@ static bool parameter_is_promoted(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionParameter::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *parameter_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
-    const zl_function *function = zl_subject_function(cx, self);
-    zl_origin origin = {.file = function->origin.file, .attributes = parameter_of(cx, self)->attributes};
-    return zl_reflect_attributes(cx, &origin, ZL_TARGET_PARAMETER, function->scope, name, flags);
+    const zl_class *scope = zl_subject_function(cx, self)->scope;
+    return zl_reflect_attributes(cx, parameter_of(cx, self)->attributes, ZL_TARGET_PARAMETER, scope, name, flags);
 }

@@ -374,7 +374,7 @@ static zl_value property_get_default_value(zl_context *cx, zl_object *self) {
 //@ function ReflectionProperty::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *property_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
     const zl_property *property = property_of(cx, self);
-    return zl_reflect_attributes(cx, &property->origin, ZL_TARGET_PROPERTY, property->owner, name, flags);
+    return zl_reflect_attributes(cx, property->origin.attributes, ZL_TARGET_PROPERTY, property->owner, name, flags);
 }
 
 //@ function ReflectionProperty::hasHooks(): bool

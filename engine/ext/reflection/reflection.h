@@ -13,7 +13,6 @@ typedef struct zl_reflector {
     zl_value held;         // A closure, an object, a reference or a dynamic property's name.
     uint32_t index;        // Of a parameter; the target of an attribute.
     bool is_repeated;      // An attribute's.
-    const zl_string *file; // An attribute's.
     zl_type type;
 } zl_reflector;
 
@@ -77,13 +76,18 @@ ZL_MUST_USE zl_object *zl_reflect_constant(zl_context *cx, const zl_class *refle
 ZL_MUST_USE zl_object *zl_reflect_type(zl_context *cx, const zl_type *type);
 ZL_MUST_USE zl_object *zl_reflect_extension(zl_context *cx, const char *name);
 // getAttributes(). `scope` evaluates their arguments.
-ZL_MUST_USE zl_array *zl_reflect_attributes(zl_context *cx, const zl_origin *origin, zl_attribute_target target,
+ZL_MUST_USE zl_array *zl_reflect_attributes(zl_context *cx, zl_attributes attributes, zl_attribute_target target,
                                             const zl_class *scope, zl_string *filter, int64_t flags);
 
 // function.c
 
 // The method, which for a Closure may be its __invoke; or NULL. `object` may be NULL.
 const zl_function *zl_reflected_method_named(zl_context *cx, const zl_class *class, zl_object *object, zl_string *name);
+
+// parameter.c
+
+// A closure's __invoke shares its parameters, but shows none of their defaults.
+const zl_initializer *zl_parameter_default(const zl_function *function, uint32_t index);
 
 // property.c
 

@@ -292,13 +292,14 @@ static bool matches(zl_context *cx, const zl_object *token, zl_value kind) {
 static bool token_is(zl_context *cx, zl_object *self, zl_value kind) {
     if (zl_accepts(ZL_TYPE_INT | ZL_TYPE_STRING, kind)) return matches(cx, self, kind);
     if (!zl_is(kind, ZL_ARRAY)) {
-        zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be of type string|int|array");
+        zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be of type string|int|array, %s given", zl_value_name(kind));
         return false;
     }
     ZL_ARRAY_EACH (kind.array, position) {
         zl_value element = zl_deref(kind.array->values[position]);
         if (!zl_accepts(ZL_TYPE_INT | ZL_TYPE_STRING, element)) {
-            zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must only have elements of type string or int");
+            zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must only have elements of type string|int, %s given",
+                              zl_value_name(element));
         }
         if (cx->exception || matches(cx, self, element)) return true;
     }
