@@ -44,7 +44,8 @@ void zlife_answer_to_php(apr_pool_t *pool) {
                           names[i], error);
             exit(1);
         }
-        apr_pool_cleanup_register(pool, stand_in, remove_stand_in, apr_pool_cleanup_null);
+        // They go first: httpd fully unlinks only its newest module, and ours stays in memory to be linked again.
+        apr_pool_pre_cleanup_register(pool, stand_in, remove_stand_in);
     }
 }
 
