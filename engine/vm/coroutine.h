@@ -2,6 +2,7 @@
 #pragma once
 #include "vm/call.h"
 
+const zl_function *zl_generator_function(const zl_object *generator);
 // The frame as it is suspended or running; NULL once the generator has finished.
 zl_frame *zl_generator_frame(zl_object *generator);
 // The generator at the end of its `yield from` chain. Borrowed.

@@ -131,15 +131,14 @@ static int64_t error_exception_get_severity(zl_context *cx, zl_object *self) {
     return slot_number(cx, self, SEVERITY_SLOT);
 }
 
-//@ function Exception::__wakeup()
-//@ function Error::__wakeup()
-static zl_value exception_wakeup(zl_context *cx, zl_object *self) {
+//@ function Exception::__wakeup(): ~void
+//@ function Error::__wakeup(): ~void
+static void exception_wakeup(zl_context *cx, zl_object *self) {
     // These two have no declared type to keep unserialize() from putting anything there.
     zl_value *message = &self->slots[ZL_THROWABLE_MESSAGE];
     zl_value *code = &self->slots[ZL_THROWABLE_CODE];
     if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_NULL, *message)) zl_replace(cx, message, zl_undefined());
     if (!zl_accepts(ZL_TYPE_INT | ZL_TYPE_NULL, *code)) zl_replace(cx, code, zl_undefined());
-    return zl_null();
 }
 
 //@ final function Exception::getMessage(): string

@@ -6,6 +6,7 @@
 typedef struct generator {
     zl_frame *saved; // NULL once finished.
     zl_frame *running;
+    const zl_function *function;
     size_t saved_size; // How much of the frame is in use.
     zl_value value;
     zl_value key;
@@ -61,6 +62,7 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     frame->flags |= ZL_FRAME_GENERATOR;
     *owner_of(frame) = object;
     generator_of(object)->saved = saved;
+    generator_of(object)->function = frame->function;
     suspend(cx, generator_of(object), frame, sizeof *frame + (frame->function->local_count + 1) * sizeof(zl_value));
     return zl_object_value(object);
 }
@@ -217,7 +219,8 @@ static bool continue_delegation_in_frame(zl_context *cx, generator *self, zl_obj
     const zl_frame *saved = self->saved;
     zl_frame *view = zl_stack_top(cx);
     if (zl_is(self->delegate, ZL_ARRAY) || saved->flags & ZL_FRAME_NAME_TABLE) return continue_delegation(cx, self);
-    if (!zl_ensure_stack(cx, view, saved->function->frame_size + saved->argument_count * sizeof(zl_value))) return false;
+    if (!zl_ensure_stack(cx, view, saved->function->frame_size + saved->argument_count * sizeof(zl_value)))
+        return false;
     move_frame(cx, view, saved, self->saved_size);
     view->caller = cx->frame;
     cx->frame = view;
@@ -452,6 +455,10 @@ const zl_frame *zl_delegating_frame(const zl_frame *frame, uint32_t index) {
     const zl_array *chain = driver && driver != object ? generator_of(driver)->chain : NULL;
     if (!chain || index >= chain->used) return NULL;
     return generator_of(index + 1 == chain->used ? driver : chain->values[chain->used - 2 - index].object)->saved;
+}
+
+const zl_function *zl_generator_function(const zl_object *object) {
+    return generator_of(object)->function;
 }
 
 zl_frame *zl_generator_frame(zl_object *object) {

@@ -22,6 +22,9 @@ ZL_MUST_USE zl_array *zl_visible_properties(zl_context *cx, zl_object *object, c
 
 // Stores into a declared property's slot with a type check, but no hook, visibility or readonly check.
 bool zl_initialize_property(zl_context *cx, zl_object *object, const zl_property *property, zl_value value);
+// What a hook's own accesses do. Both give the value, owned.
+ZL_MUST_USE zl_value zl_read_backing(zl_context *cx, zl_object *object, const zl_property *property);
+ZL_MUST_USE zl_value zl_write_backing(zl_context *cx, zl_object *object, const zl_property *property, zl_value value);
 // A reference to the property, bound to its type; borrowed. NULL on an exception or if it has no storage.
 zl_reference *zl_property_reference(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope);
 

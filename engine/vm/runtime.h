@@ -255,9 +255,6 @@ zl_place zl_property_place(zl_context *cx, zl_object *object, zl_string *name, c
 bool zl_prepare_property_slot(zl_context *cx, zl_value *slot, const zl_property *property, uint32_t flags);
 // Gives the value as stored, owned.
 zl_value zl_store_property(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_value value);
-// What a hook's own accesses do.
-zl_value zl_read_backing(zl_context *cx, zl_object *object, const zl_property *property);
-zl_value zl_write_backing(zl_context *cx, zl_object *object, const zl_property *property, zl_value value);
 zl_value zl_call_hook(zl_context *cx, zl_object *object, const zl_function *hook, zl_value value);
 
 // clone.c: whether a clone in progress may still set this readonly property; `use` spends that chance.

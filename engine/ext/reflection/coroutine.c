@@ -37,12 +37,14 @@ static zl_array *generator_get_trace(zl_context *cx, zl_object *self, int64_t op
 
 //@ function ReflectionGenerator::getFunction(): ReflectionFunctionAbstract
 static zl_object *generator_get_function(zl_context *cx, zl_object *self) {
-    const zl_frame *frame = generator_frame(cx, self);
-    if (!frame) return NULL;
-    const zl_function *function = frame->function;
-    zl_object *closure = frame->flags & ZL_FRAME_OWNS_CLOSURE ? frame->closure : NULL;
-    return function->scope && !closure ? zl_reflect_method(cx, function->scope, function, NULL)
-                                       : zl_reflect_function(cx, function, closure);
+    zl_object *generator = coroutine_of(cx, self);
+    if (!generator) return NULL;
+    const zl_function *function = zl_generator_function(generator);
+    const zl_frame *frame = zl_generator_frame(generator);
+    zl_object *closure = frame && frame->flags & ZL_FRAME_OWNS_CLOSURE ? frame->closure : NULL;
+    bool is_method = function->scope && !closure && !(function->flags & ZL_FUNCTION_CLOSURE);
+    return is_method ? zl_reflect_method(cx, function->scope, function, NULL)
+                     : zl_reflect_function(cx, function, closure);
 }
 
 //@ function ReflectionGenerator::getThis(): ?object

@@ -279,7 +279,7 @@ static zl_value function_invoke(zl_context *cx, zl_object *self, zl_arguments ar
     return call_function(cx, self, arguments, zl_frame_named_arguments(cx->frame));
 }
 
-//@ function ReflectionFunction::invokeArgs(array $args = []): ~mixed
+//@ function ReflectionFunction::invokeArgs(array $args): ~mixed
 static zl_value function_invoke_args(zl_context *cx, zl_object *self, zl_array *arguments) {
     return call_function(cx, self, (zl_arguments){0}, arguments);
 }
@@ -446,15 +446,12 @@ static zl_value call_method(zl_context *cx, zl_object *self, zl_object *object, 
     return zl_call_with(cx, &callable, arguments.count, arguments.values, more);
 }
 
-//@ named function ReflectionMethod::invoke(?object $object = null, mixed ...$args): ~mixed
+//@ named function ReflectionMethod::invoke(?object $object, mixed ...$args): ~mixed
 static zl_value method_invoke(zl_context *cx, zl_object *self, zl_object *object, zl_arguments arguments) {
-    if (cx->frame->argument_count == 0) {
-        zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "ReflectionMethod::invoke() expects at least 1 argument, 0 given");
-    }
     return call_method(cx, self, object, arguments, zl_frame_named_arguments(cx->frame));
 }
 
-//@ function ReflectionMethod::invokeArgs(?object $object = null, array $args = []): ~mixed
+//@ function ReflectionMethod::invokeArgs(?object $object, array $args): ~mixed
 static zl_value method_invoke_args(zl_context *cx, zl_object *self, zl_object *object, zl_array *arguments) {
     return call_method(cx, self, object, (zl_arguments){0}, arguments);
 }

@@ -164,21 +164,11 @@ static const zl_property *raw_property(zl_context *cx, zl_object *self, const zl
     return cx->exception ? NULL : property;
 }
 
-// The object whose slot has the value. NULL on an exception.
-static zl_object *holder_of(zl_context *cx, zl_object *object, const zl_property *property) {
-    return object->slots[property->slot].tag & ZL_SLOT_LAZY ? zl_lazy_resolve(cx, object) : object;
-}
-
 //@ function ReflectionProperty::getRawValue(object $object): mixed
 static zl_value property_get_raw_value(zl_context *cx, zl_object *self, zl_object *object) {
     const zl_property *property = raw_property(cx, self, object, "read from");
     if (property && !zl_property_has_hooks(property)) return property_get_value(cx, self, object);
-    if (!property || !(object = holder_of(cx, object, property))) return zl_undefined();
-    zl_value value = zl_deref(object->slots[property->slot]);
-    if (zl_is_defined(value)) return zl_retain(value);
-    zl_throw(cx, ZL_ERROR, "Typed property %s::$%s must not be accessed before initialization",
-             property->owner->name->bytes, property->name->bytes);
-    return zl_undefined();
+    return property ? zl_read_backing(cx, object, property) : zl_undefined();
 }
 
 //@ function ReflectionProperty::setRawValue(object $object, mixed $value): void
@@ -186,8 +176,8 @@ static void property_set_raw_value(zl_context *cx, zl_object *self, zl_object *o
     const zl_property *property = raw_property(cx, self, object, "write to");
     if (property && !zl_property_has_hooks(property)) {
         write_to_object(cx, self, object, value);
-    } else if (property && (object = holder_of(cx, object, property))) {
-        zl_initialize_property(cx, object, property, value);
+    } else if (property) {
+        zl_release(cx, zl_write_backing(cx, object, property, value));
     }
 }
 
