@@ -43,7 +43,7 @@ static const zl_function *override_method(zl_linker *linker, const zl_function *
     const zl_function *prototype = parent->prototype ?: parent;
     if (is_constructor(parent)) {
         if (!(prototype->flags & ZL_ABSTRACT)) return child;
-        if (!(parent->flags & ZL_ABSTRACT)) parent = prototype;
+        parent = prototype;
     }
     if (is_narrower(child->flags, parent->flags) && !child->hooked_property && !zl_class_is_builtin(class)) {
         zl_link_error(linker, &child->origin, "Access level to %s::%s() must be %s (as in class %s)%s",
@@ -52,7 +52,7 @@ static const zl_function *override_method(zl_linker *linker, const zl_function *
     }
     zl_add_check(linker, (zl_check){ZL_CHECK_METHOD, child, parent, child->scope, parent->scope});
     if (own) own->flags &= ~ZL_OVERRIDE;
-    if (!own && (child->prototype == prototype || class->flags & ZL_CLASS_INTERFACE)) return child;
+    if (child->prototype == prototype || class->flags & ZL_CLASS_INTERFACE) return child;
     if (!own) own = zl_generation_copy(linker->cx, child, sizeof *child);
     own->prototype = prototype;
     return own;
