@@ -95,8 +95,19 @@ static bool names_own_class(zl_compiler *compiler, const zl_node *class) {
     return zl_class_reference_of(class) == ZL_REFERENCE_SELF && zl_scope_is_known(compiler);
 }
 
+static zl_value fold_builtin_class_constant(zl_compiler *compiler, const zl_node *class, const zl_string *name) {
+    if (class->kind != ZL_NODE_NAME || zl_class_reference_of(class) != ZL_REFERENCE_NAMED) return zl_undefined();
+    zl_string *class_name = zl_resolve_class_name(compiler, class);
+    if (!zl_symbol_for(compiler->cx, ZL_SYMBOL_CLASS, class_name)->native) return zl_undefined();
+    return zl_builtin_constant_value(compiler->cx,
+                                     zl_compile_format(compiler, "%s::%s", class_name->bytes, name->bytes));
+}
+
 static zl_value fold_class_constant(zl_compiler *compiler, zl_node *node) {
-    if (!names_own_class(compiler, node->child[0]) || !zl_node_is_string(node->child[1])) return zl_undefined();
+    if (!zl_node_is_string(node->child[1])) return zl_undefined();
+    if (!names_own_class(compiler, node->child[0])) {
+        return fold_builtin_class_constant(compiler, node->child[0], node->child[1]->value.string);
+    }
     const zl_class_constant *constant =
         zl_table_find(&compiler->class->declaration->constants, node->child[1]->value.string);
     if (!constant || constant->flags & (ZL_DEPRECATED | ZL_ENUM_CASE)) return zl_undefined();

@@ -77,14 +77,13 @@ void zl_print(zl_printer *printer, const char *format, ...) {
 static void print_value(zl_printer *printer, zl_value value);
 
 static void print_array_value(zl_printer *printer, const zl_array *array) {
-    bool is_list = zl_array_is_list(array);
     const char *separator = "";
     zl_print_text(printer, "[");
     ZL_ARRAY_EACH (array, position) {
         zl_print_text(printer, separator);
         separator = ", ";
-        if (!is_list) print_value(printer, zl_array_key_at(array, position));
-        if (!is_list) zl_print_text(printer, " => ");
+        print_value(printer, zl_array_key_at(array, position));
+        zl_print_text(printer, " => ");
         print_value(printer, array->values[position]);
     }
     zl_print_text(printer, "]");
