@@ -243,6 +243,17 @@ static zl_string *fn_quoted_printable_decode(zl_context *cx, zl_string *string) 
     return zl_buffer_finish(cx, &out);
 }
 
+zl_string *zl_decode_mime_word(zl_context *cx, char scheme, const char *at, const char *end) {
+    if (zl_upper(scheme) == 'B') return zl_base64_decode(cx, at, (size_t)(end - at), false);
+    zl_buffer bytes = {0};
+    for (; at < end; at++) {
+        int escaped = *at == '=' ? zl_hex_pair(at + 1, end) : -1;
+        zl_buffer_add_byte(cx, &bytes, escaped >= 0 ? (char)escaped : *at == '_' ? ' ' : *at);
+        if (escaped >= 0) at += 2;
+    }
+    return zl_buffer_finish(cx, &bytes);
+}
+
 enum { UU_LINE = 45 };
 
 //@ pure function convert_uuencode(string $string): string

@@ -60,6 +60,10 @@ static locale_t current_locale(zl_context *cx) {
     return state->locale;
 }
 
+void zl_locale_install(zl_context *cx) {
+    current_locale(cx);
+}
+
 static const char *category_name(zl_context *cx, int category) {
     return nl_langinfo_l(_NL_LOCALE_NAME(category), current_locale(cx));
 }

@@ -285,16 +285,19 @@ static zl_string *fn_str_repeat(zl_context *cx, zl_string *string, int64_t times
 //@ constants
 enum { STR_PAD_LEFT, STR_PAD_RIGHT, STR_PAD_BOTH };
 
+bool zl_share_padding(zl_context *cx, const zl_string *padding, int64_t side, size_t missing, size_t *left) {
+    if (!zl_require_not_empty(cx, padding, 3)) return false;
+    *left = side == STR_PAD_LEFT ? missing : side == STR_PAD_BOTH ? missing / 2 : 0;
+    if (side >= STR_PAD_LEFT && side <= STR_PAD_BOTH) return true;
+    zl_throw_argument(cx, ZL_VALUE_ERROR, 4, "must be STR_PAD_LEFT, STR_PAD_RIGHT, or STR_PAD_BOTH");
+    return false;
+}
+
 //@ pure function str_pad(string $string, int $length, string $pad_string = " ", int $pad_type = STR_PAD_RIGHT): string
 static zl_string *fn_str_pad(zl_context *cx, zl_string *string, int64_t length, zl_string *padding, int64_t side) {
     if (length <= (int64_t)string->length) return zl_string_retain(string);
-    if (!zl_require_not_empty(cx, padding, 3)) return NULL;
-    if (side < STR_PAD_LEFT || side > STR_PAD_BOTH) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, 4, "must be STR_PAD_LEFT, STR_PAD_RIGHT, or STR_PAD_BOTH");
-        return NULL;
-    }
-    size_t missing = (size_t)length - string->length;
-    size_t left = side == STR_PAD_LEFT ? missing : side == STR_PAD_BOTH ? missing / 2 : 0;
+    size_t missing = (size_t)length - string->length, left;
+    if (!zl_share_padding(cx, padding, side, missing, &left)) return NULL;
     zl_string *result = zl_string_alloc(cx, 1, (size_t)length);
     if (left) fill(result->bytes, left, padding);
     char *out = zl_append(result->bytes + left, string->bytes, string->length);

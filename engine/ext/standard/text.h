@@ -142,6 +142,8 @@ uint32_t zl_read_html_utf8(const char **at, const char *end);
 // Moves past the bytes that are in the list or, without `listed`, those that are not.
 const char *zl_skip_bytes(const char *at, const char *end, const zl_string *list, bool listed);
 
+// Checks arguments 3 and 4 of str_pad(), and says how much of the padding goes on the left.
+bool zl_share_padding(zl_context *cx, const zl_string *padding, int64_t side, size_t missing, size_t *left);
 // The string itself or, of an array, the next element from `*position` on, or the empty string when none is left.
 ZL_MUST_USE zl_string *zl_next_replacement(zl_context *cx, zl_value replacements, uint32_t *position);
 
@@ -157,3 +159,5 @@ bool zl_hex_decode(char *out, const char *digits, size_t length);
 ZL_MUST_USE zl_string *zl_base64_encode(zl_context *cx, const char *bytes, size_t length);
 // NULL if it is invalid.
 ZL_MUST_USE zl_string *zl_base64_decode(zl_context *cx, const char *bytes, size_t length, bool strict);
+// The text of an encoded word in a MIME header, whose scheme is 'B' or 'Q'.
+ZL_MUST_USE zl_string *zl_decode_mime_word(zl_context *cx, char scheme, const char *at, const char *end);

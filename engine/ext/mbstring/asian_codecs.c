@@ -1,0 +1,213 @@
+// Chinese, Japanese and Korean encodings. Their structure is read here; iconv knows their characters.
+#include "ext/mbstring/mbstring.h"
+
+#include <iconv.h>
+#include <stdlib.h>
+
+typedef struct converter {
+    iconv_t handle;
+    struct {
+        uint32_t from;
+        uint32_t to;
+    } recent[1024];
+} converter;
+
+//@ lasting state
+typedef struct asian_converters {
+    converter *both_ways[ZL_MULTIBYTE_COUNT][2];
+} asian_converters;
+
+//@ hook context_destroy
+static void close_converters(zl_context *cx) {
+    asian_converters *all = ZL_LASTING_STATE(cx, asian_converters);
+    for (size_t i = 0; i < 2 * ZL_MULTIBYTE_COUNT; i++) {
+        converter *open = all->both_ways[i / 2][i % 2];
+        if (open) iconv_close(open->handle);
+        free(open);
+    }
+}
+
+static converter *converter_for(zl_context *cx, zl_multibyte charset, bool encodes) {
+    static const char names[ZL_MULTIBYTE_COUNT][15] = {
+        "EUC-JP",         "EUC-JP-MS", "EUC-JISX0213", "EUC-JP-MS", "EUC-CN", "EUC-KR", "EUC-TW", "SJIS",
+        "SHIFT_JISX0213", "CP932",     "GBK",          "GB18030",   "BIG5",   "CP950",  "UHC",    "ARMSCII-8"};
+    converter **slot = &ZL_LASTING_STATE(cx, asian_converters)->both_ways[charset][encodes];
+    if (*slot) return *slot;
+    iconv_t handle = encodes ? iconv_open(names[charset], "WCHAR_T") : iconv_open("WCHAR_T", names[charset]);
+    if (handle == (iconv_t)-1) zl_fatal(cx, "The system's iconv lacks %s", names[charset]);
+    if (!(*slot = calloc(1, sizeof **slot))) zl_fatal(cx, "Out of memory");
+    (*slot)->handle = handle;
+    return *slot;
+}
+
+// Between a character and its bytes, which are packed with the first lowest. Gives 0 for what has no mapping, and
+// any second character in the upper half.
+static uint64_t convert(zl_context *cx, zl_multibyte charset, bool encodes, uint32_t from) {
+    converter *open = converter_for(cx, charset, encodes);
+    __auto_type recent = &open->recent[from * 0x9E3779B1 >> 22];
+    if (recent->from == from) return recent->to;
+    uint64_t to = 0;
+    char *in = (char *)&from, *out = (char *)&to;
+    size_t length = encodes ? sizeof from : sizeof from - (size_t)__builtin_clz(from) / 8, room = sizeof to;
+    bool converted = iconv(open->handle, &in, &length, &out, &room) == 0;
+    iconv(open->handle, NULL, NULL, &out, &room);
+    if (!converted) to = 0;
+    if (to <= UINT32_MAX) *recent = (__typeof__(*recent)){from, (uint32_t)to};
+    return to;
+}
+
+static size_t measure(const zl_encoding *encoding, unsigned char lead) {
+    switch (encoding->variant) {
+    case ZL_EUC_JP ... ZL_CP51932:
+        if (lead == 0x8F) return encoding->variant == ZL_CP51932 ? 1 : 3;
+        return lead == 0x8E || (lead >= 0xA1 && lead <= 0xFE) ? 2 : 1;
+    case ZL_EUC_CN ... ZL_EUC_TW:
+        return lead == 0x8E && encoding->variant == ZL_EUC_TW ? 4 : lead >= 0xA1 && lead <= 0xFE ? 2 : 1;
+    case ZL_SJIS ... ZL_CP932:
+        return (lead >= 0x81 && lead <= 0x9F) || (lead >= 0xE0 && lead <= (encoding->variant == ZL_SJIS ? 0xEF : 0xFC))
+                   ? 2
+                   : 1;
+    case ZL_ARMSCII: return 1;
+    default: return lead >= 0x81 && lead <= 0xFE ? 2 : 1;
+    }
+}
+
+static uint32_t character_of(zl_decoder *decoder, zl_multibyte charset, uint32_t bytes) {
+    uint64_t characters = convert(decoder->cx, charset, false, bytes);
+    decoder->pending = (uint32_t)(characters >> 32);
+    if (decoder->pending) decoder->ascii = false;
+    return characters ? (uint32_t)characters : ZL_BAD_CHARACTER;
+}
+
+static uint32_t read_multibyte(zl_decoder *decoder) {
+    uint32_t bytes = decoder->pending;
+    if (bytes) {
+        decoder->pending = 0;
+        decoder->ascii = true;
+        return bytes;
+    }
+    size_t left = (size_t)(decoder->end - decoder->at);
+    if (left == 0) return ZL_END_OF_TEXT;
+    size_t length = measure(decoder->encoding, (unsigned char)*decoder->at);
+    if (decoder->encoding->variant == ZL_GB18030 && length == 2 && left > 1 && zl_is_digit(decoder->at[1])) length = 4;
+    memcpy(&bytes, decoder->at, zl_min_size(length, left));
+    decoder->at += zl_min_size(length, left);
+    if (length > left) return ZL_BAD_CHARACTER;
+    return length == 1 && bytes < 0x80 ? bytes : character_of(decoder, decoder->encoding->variant, bytes);
+}
+
+// JIS and Windows disagree on which characters a few codes are; each takes the other's too.
+static uint32_t bytes_of(zl_context *cx, zl_multibyte charset, uint32_t character) {
+    static const uint16_t twins[] = {0x301C, 0xFF5E, 0x2016, 0x2225, 0x2212, 0xFF0D, 0xA2,   0xFFE0,
+                                     0xA3,   0xFFE1, 0xAC,   0xFFE2, 0xA5,   0xFFE5, 0x203E, 0xFFE3};
+    if (character > ZL_LAST_CHARACTER) return 0;
+    uint32_t bytes = (uint32_t)convert(cx, charset, true, character);
+    bool japanese = charset <= ZL_CP51932 || (charset >= ZL_SJIS && charset <= ZL_CP932);
+    for (size_t i = 0; japanese && bytes < 0x80 && i < ZL_COUNT_OF(twins); i++) {
+        if (twins[i] == character) return (uint32_t)convert(cx, charset, true, twins[i ^ 1]);
+    }
+    return charset == ZL_CP51932 && (bytes & 0xFF) == 0x8F ? 0 : bytes;
+}
+
+static char *write_multibyte(zl_encoder *encoder, char *out, uint32_t character) {
+    uint32_t bytes = character < 0x80 ? character : bytes_of(encoder->cx, encoder->encoding->variant, character);
+    memcpy(out, &bytes, sizeof bytes);
+    return bytes || !character ? out + sizeof bytes - __builtin_clz(bytes | 1) / 8 : NULL;
+}
+
+const zl_encoding_codec zl_codec_multibyte = {true, 0, read_multibyte, write_multibyte, .measure = measure};
+
+// The 7-bit encodings shift between the sets that an EUC encoding tells apart by high bits and prefixes.
+
+enum { SET_ASCII, SET_DOUBLE, SET_ROMAN, SET_KANA, SET_SUPPLEMENT, SET_UNCHANGED };
+
+typedef struct shift {
+    char text[5];
+    uint8_t set;
+} shift;
+
+// The first for each set is the one that is written.
+static const shift *shifts_of(const zl_encoding *encoding) {
+    static const shift japanese[] = {{"\033(B", SET_ASCII},   {"\033$B", SET_DOUBLE},      {"\033(J", SET_ROMAN},
+                                     {"\033(I", SET_KANA},    {"\033$(D", SET_SUPPLEMENT}, {"\033$@", SET_DOUBLE},
+                                     {"\033$(B", SET_DOUBLE}, {"\033$(@", SET_DOUBLE},     {"\033(H", SET_ASCII},
+                                     {"\016", SET_KANA},      {"\017", SET_ASCII},         {""}};
+    static const shift korean[] = {{"\017", SET_ASCII}, {"\016", SET_DOUBLE}, {"\033$)C", SET_UNCHANGED}, {""}};
+    static const shift chinese[] = {{"~}", SET_ASCII}, {"~{", SET_DOUBLE}, {"~\n", SET_UNCHANGED}, {""}};
+    return encoding->variant == ZL_HZ ? chinese : encoding->variant == ZL_ISO_2022_KR ? korean : japanese;
+}
+
+static zl_multibyte euc_of(const zl_encoding *encoding) {
+    static const zl_multibyte charsets[] = {ZL_EUC_JP, ZL_EUC_JP, ZL_EUC_JP_WIN, ZL_EUC_KR, ZL_EUC_CN};
+    return charsets[encoding->variant];
+}
+
+static bool read_shift(zl_decoder *decoder) {
+    for (const shift *known = shifts_of(decoder->encoding); known->text[0]; known++) {
+        size_t length = strlen(known->text);
+        if (length > (size_t)(decoder->end - decoder->at) || memcmp(decoder->at, known->text, length) != 0) continue;
+        decoder->at += length;
+        if (known->set != SET_UNCHANGED) decoder->mode = known->set;
+        decoder->irregular |= decoder->encoding->variant == ZL_ISO_2022_JP && known->set > SET_ROMAN;
+        return true;
+    }
+    return false;
+}
+
+static uint32_t read_shifting(zl_decoder *decoder) {
+    int variant = decoder->encoding->variant;
+    while (decoder->at < decoder->end && ((unsigned char)*decoder->at < ' ' || *decoder->at == '~') &&
+           read_shift(decoder))
+        continue;
+    if (decoder->at == decoder->end) {
+        decoder->irregular |= variant <= ZL_JIS && decoder->mode != SET_ASCII;
+        return ZL_END_OF_TEXT;
+    }
+    uint32_t byte = (unsigned char)*decoder->at++, next = decoder->at < decoder->end ? (unsigned char)*decoder->at : 0;
+    if (byte == '~' && variant == ZL_HZ) {
+        decoder->at += next != 0;
+        return next == '~' ? byte : ZL_BAD_CHARACTER;
+    }
+    if (byte >= 0xA1 && byte <= 0xDF && variant <= ZL_JIS_WINDOWS) {
+        decoder->irregular |= variant == ZL_ISO_2022_JP;
+        return 0xFEC0 + byte;
+    }
+    if (byte >= 0x80 || (byte == '\033' && variant != ZL_HZ)) return ZL_BAD_CHARACTER;
+    if (byte <= ' ' || byte == 0x7F || decoder->mode == SET_ASCII) return byte;
+    if (decoder->mode == SET_ROMAN) return byte == '\\' ? 0xA5 : byte == '~' ? 0x203E : byte;
+    if (decoder->mode == SET_KANA) return byte < 0x60 ? 0xFF40 + byte : ZL_BAD_CHARACTER;
+    decoder->at += decoder->at < decoder->end;
+    if (next <= ' ' || next >= 0x7F) return ZL_BAD_CHARACTER;
+    uint32_t bytes = byte | next << 8 | 0x8080;
+    return character_of(decoder, euc_of(decoder->encoding), decoder->mode == SET_DOUBLE ? bytes : bytes << 8 | 0x8F);
+}
+
+static char *shift_to(zl_encoder *encoder, char *out, uint32_t set) {
+    if (encoder->mode == set) return out;
+    const shift *shifts = shifts_of(encoder->encoding);
+    // Korean text announces its set once; `bits` remembers that.
+    if (encoder->encoding->variant == ZL_ISO_2022_KR && !encoder->bits++) out = stpcpy(out, shifts[2].text);
+    return stpcpy(out, shifts[encoder->mode = set].text);
+}
+
+static char *write_shifting(zl_encoder *encoder, char *out, uint32_t character) {
+    int variant = encoder->encoding->variant;
+    if (character < 0x80 || (character == 0xA5 && variant <= ZL_JIS_WINDOWS)) {
+        out = shift_to(encoder, out, character < 0x80 ? SET_ASCII : SET_ROMAN);
+        *out++ = character < 0x80 ? (char)character : '\\';
+        return character == '~' && variant == ZL_HZ ? zl_append(out, "~", 1) : out;
+    }
+    uint32_t bytes = bytes_of(encoder->cx, euc_of(encoder->encoding), character);
+    uint32_t set = (bytes & 0xFF) == 0x8E ? SET_KANA : (bytes & 0xFF) == 0x8F ? SET_SUPPLEMENT : SET_DOUBLE;
+    if (bytes < 0x100 || (set != SET_DOUBLE && variant != ZL_JIS && variant != ZL_JIS_WINDOWS)) return NULL;
+    out = shift_to(encoder, out, set);
+    for (bytes >>= set == SET_DOUBLE ? 0 : 8; bytes; bytes >>= 8)
+        *out++ = (char)(bytes & 0x7F);
+    return out;
+}
+
+static char *finish_shifting(zl_encoder *encoder, char *out) {
+    return shift_to(encoder, out, SET_ASCII);
+}
+
+const zl_encoding_codec zl_codec_shifting = {false, 0, read_shifting, write_shifting, finish_shifting};

@@ -1,0 +1,2 @@
+PACKAGES += unicode-data libonig-dev
+LIBS += -l:libonig.a
