@@ -65,7 +65,7 @@ static zl_iconv_error add_word(zl_context *cx, word_writer *writer, size_t width
 
 static zl_iconv_error add_words(zl_context *cx, word_writer *writer, const char *charset, size_t line_limit,
                                 const zl_string *newline) {
-    size_t frame = strlen("=??B??=") + strlen(charset), column = writer->out.length;
+    size_t frame = strlen("=?") + strlen("?B?") + strlen("?=") + strlen(charset), column = writer->out.length;
     if (column >= line_limit || frame + 5 >= line_limit) return ZL_ICONV_TOO_BIG;
     for (bool first = true; first || writer->left; first = false) {
         if (!first || column + frame + 6 + writer->base64 + newline->length > line_limit) {
