@@ -31,6 +31,11 @@ zl_object *zl_iterator_open(zl_context *cx, zl_object *traversable) {
         }
         object = next.object;
     }
+    if (object->class->handlers->iterate) {
+        zl_object *walker = object->class->handlers->iterate(cx, object);
+        zl_object_release(cx, object);
+        return walker;
+    }
     if (!zl_is_generator(object) || zl_generator_check_iterable(cx, object, false)) return object;
     zl_object_release(cx, object);
     return NULL;
