@@ -8,6 +8,7 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -230,7 +231,10 @@ zl_string *zl_temporary_directory(zl_context *cx) {
 int zl_path_create_temporary(zl_context *cx, const char *directory, const char *prefix, char *buffer) {
     if (!zl_path_real(cx, directory && *directory ? directory : zl_temporary_directory(cx)->bytes, buffer)) return -1;
     size_t length = buffer[1] ? strlen(buffer) : 0;
-    if ((size_t)snprintf(buffer + length, PATH_MAX - length, "/%sXXXXXX", prefix) >= PATH_MAX - length) {
+    uint64_t noise = 0; // Six characters alone could be guessed.
+    getrandom(&noise, sizeof noise, 0);
+    size_t room = PATH_MAX - length;
+    if ((size_t)snprintf(buffer + length, room, "/%s%013" PRIx64 "XXXXXX", prefix, noise >> 12) >= room) {
         errno = ENAMETOOLONG;
         return -1;
     }

@@ -184,7 +184,7 @@ enum {
 };
 
 // Flags of a wrapper's `stat`.
-enum { ZL_STAT_LINK = 1, ZL_STAT_QUIET = 2 };
+enum { ZL_STAT_LINK = 1, ZL_STAT_QUIET = 2, ZL_STAT_NO_BASEDIR = 4 };
 
 // One call of a wrapper.
 typedef struct zl_stream_target {

@@ -45,7 +45,6 @@ static zl_stream *open_file(zl_context *cx, zl_stream_target *target, const char
     if (flags & O_CREAT) zl_note_file_change(cx);
     zl_stream *stream = zl_file_stream_new(cx, descriptor, mode);
     stream->flags |= ZL_STREAM_READS_FULLY;
-    if (flags & O_APPEND) lseek(descriptor, 0, SEEK_END);
     if (!(target->options & ZL_OPEN_FOR_INCLUDE)) return stream;
 
     struct stat status;
@@ -108,7 +107,7 @@ static zl_stream *open_directory(zl_context *cx, zl_stream_target *target) {
 
 static bool stat_path(zl_context *cx, zl_stream_target *target, int flags, struct stat *status) {
     char buffer[PATH_MAX];
-    if (!zl_path_allowed(cx, target->path, !(flags & ZL_STAT_QUIET))) return false;
+    if (!(flags & ZL_STAT_NO_BASEDIR) && !zl_path_allowed(cx, target->path, !(flags & ZL_STAT_QUIET))) return false;
     const char *path = zl_path_absolute(cx, target->path, buffer);
     return path && (flags & ZL_STAT_LINK ? lstat : stat)(path, status) == 0;
 }

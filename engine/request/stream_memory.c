@@ -84,6 +84,7 @@ static bool seek_memory(zl_context *cx, zl_stream *stream, int64_t offset, int w
     if (whence != SEEK_SET && whence != SEEK_CUR && whence != SEEK_END) return false;
     size_t base = whence == SEEK_END ? memory->contents->length : whence == SEEK_CUR ? memory->offset : 0;
     if (__builtin_add_overflow(offset, (int64_t)base, &offset) || offset < 0) {
+        if (whence != SEEK_END) return false;
         memory->offset = stream->taken = stream->buffer.length = 0;
         *position = -1;
         return false;

@@ -231,10 +231,11 @@ bool zl_stream_stat_path(zl_context *cx, const char *path, int flags, struct sta
            target.wrapper->stat(cx, &target, flags, status);
 }
 
-static bool are_one_file(zl_context *cx, const zl_string *from, const zl_string *to, bool *refused) {
+static bool are_one_file(zl_context *cx, const zl_string *from, const zl_string *to, bool skips_basedir,
+                         bool *refused) {
     struct stat source;
     struct stat destination;
-    if (!zl_stream_stat_path(cx, from->bytes, ZL_STAT_QUIET, &source)) return false;
+    if (!zl_stream_stat_path(cx, from->bytes, ZL_STAT_NO_BASEDIR * skips_basedir, &source)) return false;
     bool exists = !S_ISDIR(source.st_mode) && zl_stream_stat_path(cx, to->bytes, ZL_STAT_QUIET, &destination);
     *refused = S_ISDIR(source.st_mode) || (exists && S_ISDIR(destination.st_mode));
     if (*refused) zl_warn(cx, "The %s argument to copy() function cannot be a directory", exists ? "second" : "first");
@@ -244,7 +245,7 @@ static bool are_one_file(zl_context *cx, const zl_string *from, const zl_string 
 
 bool zl_stream_copy_file(zl_context *cx, zl_string *from, zl_string *to, int options, zl_stream_context *context) {
     bool refused = false;
-    if (are_one_file(cx, from, to, &refused) || refused) return false;
+    if (are_one_file(cx, from, to, options & ZL_OPEN_NO_BASEDIR, &refused) || refused) return false;
     zl_stream *source = zl_stream_open(cx, from, "rb", options | ZL_OPEN_REPORT, context);
     zl_stream *destination = source ? zl_stream_open(cx, to, "wb", ZL_OPEN_REPORT, context) : NULL;
     size_t copied;

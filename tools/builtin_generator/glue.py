@@ -44,7 +44,7 @@ class Glue:
         """True only if the argument needs no coercion. None when anything will do."""
         members = type_members(parameter.type)
         if parameter.by_reference:
-            if parameter.type not in ("array", "array|object"):
+            if parameter.type not in ("array", "array|object", "object|array"):
                 return None
             value = f"zl_deref({value})"
         if "mixed" in members or parameter.type in ("callable", "?callable"):

@@ -232,7 +232,7 @@ static zl_object *class_new_instance(zl_context *cx, zl_object *self, zl_argumen
 //@ function ReflectionClass::newInstanceWithoutConstructor(): ~object
 static zl_object *class_new_instance_without_constructor(zl_context *cx, zl_object *self) {
     const zl_class *class = zl_subject_class(cx, self);
-    bool has_own_layout = class->handlers->data_size || class->handlers->refuse_new;
+    bool has_own_layout = class->handlers->data_size || (class->handlers->refuse_new && !class->slot_count);
     if (zl_class_is_builtin(class) && class->flags & ZL_FINAL && has_own_layout) {
         zl_reflection_throw(cx, 0,
                             "Class %s is an internal class marked as final that cannot be instantiated without "

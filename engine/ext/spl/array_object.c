@@ -84,6 +84,11 @@ static void set_flags(zl_context *cx, zl_object *self, int64_t flags) {
 }
 
 static void sort(zl_context *cx, zl_object *self, zl_order order, bool by_keys) {
+    zl_string *name = cx->frame->function->name;
+    if (!zl_find_function(cx, name)) {
+        zl_throw(cx, ZL_ERROR, "Cannot call method %s when function %s is disabled", name->bytes, name->bytes);
+        return;
+    }
     zl_store store = zl_store_of(self);
     if (!zl_store_may_change(cx, store)) return;
     zl_reference elements = {.refs = 1, .value = zl_array_value(zl_store_to_array(cx, store))};

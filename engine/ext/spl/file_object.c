@@ -202,7 +202,7 @@ static void set_csv_control(zl_context *cx, zl_object *self, zl_string *separato
                             zl_string *escape) {
     zl_file_info *file = file_of(cx, self);
     zl_csv_dialect dialect = {',', '"', '\\'};
-    if (!file || !zl_csv_read_dialect(cx, &dialect, 1, ZL_CSV_FOR_CONTROL)) return;
+    if (!file || !zl_csv_read_dialect(cx, &dialect, 1, ZL_CSV_FOR_FUNCTION)) return;
     file->dialect = dialect;
     file->has_own_escape |= cx->frame->argument_count >= 3;
 }

@@ -53,9 +53,14 @@ ZL_INLINE bool check_index(zl_context *cx, zl_object *self, int64_t index) {
     return false;
 }
 
+static const zl_value *find(zl_context *cx, zl_object *self, zl_value offset) {
+    int64_t index = index_of(cx, offset);
+    return zl_array_find_int(list_of(self)->array, index);
+}
+
 //@ function SplFixedArray::offsetExists($index): ~bool
 static bool offset_exists(zl_context *cx, zl_object *self, zl_value offset) {
-    const zl_value *element = zl_array_find_int(list_of(self)->array, index_of(cx, offset));
+    const zl_value *element = find(cx, self, offset);
     return element && !zl_is(*element, ZL_NULL);
 }
 
@@ -81,8 +86,8 @@ static bool has_dimension(zl_context *cx, zl_object *self, zl_value offset, zl_p
     if (zl_is_overridden(self, ZL_MAGIC_OFFSET_EXISTS)) {
         return zl_spl_truth(cx, zl_call_method(cx, self, self->class->magic[ZL_MAGIC_OFFSET_EXISTS], 1, &offset));
     }
-    return offset_exists(cx, self, offset) &&
-           (presence != ZL_PRESENCE_NOT_EMPTY || zl_spl_truth(cx, offset_get(cx, self, offset)));
+    const zl_value *element = find(cx, self, offset);
+    return element && (presence == ZL_PRESENCE_NOT_EMPTY ? zl_to_bool(cx, *element) : !zl_is(*element, ZL_NULL));
 }
 
 static zl_value read_dimension(zl_context *cx, zl_object *self, zl_value offset, zl_access access) {

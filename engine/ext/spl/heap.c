@@ -75,18 +75,12 @@ static bool check_at_rest(zl_context *cx, const heap *items) {
     return !items->is_changing;
 }
 
-static zl_value refuse_reference(zl_context *cx, zl_object *self) {
-    ZL_SPL_THROW(cx, RuntimeException, "An iterator cannot be used with foreach by reference");
-    return zl_undefined();
-}
-
 static const zl_object_handlers heap_handlers = {
     .data_size = sizeof(heap),
     .initialize = initialize,
     .release = release,
     .clone = clone_heap,
     .traverse = traverse,
-    .current_reference = refuse_reference,
 };
 
 //@ class SplPriorityQueue implements Countable, Iterator handlers(heap_handlers)

@@ -12,6 +12,7 @@ typedef struct walker {
     enum { AT_END, AT_ELEMENT, AT_GAP, DETACHED } place; // A gap is before element `index`.
     size_t index;
     int64_t key;
+    int64_t mode; // A loop keeps the one it started with.
     struct walker *next;
     struct walker **link;
 } walker;
@@ -99,6 +100,7 @@ static void walker_rewind(zl_context *cx, zl_object *self, void *state) {
         walk->link = &list->own.next;
         list->own.next = walk;
     }
+    walk->mode = list->mode;
     walk->index = list->mode & IT_MODE_LIFO ? list->count - 1 : 0;
     walk->key = (int64_t)walk->index;
     walk->place = list->count ? AT_ELEMENT : AT_END;
@@ -117,17 +119,18 @@ static zl_value walker_key(zl_context *cx, zl_object *self, void *state) {
     return zl_int(((walker *)state)->key);
 }
 
-static void walker_move(zl_context *cx, ring *list, walker *walk, bool backwards) {
+static void walker_move(zl_context *cx, ring *list, walker *walk, int64_t mode) {
+    bool backwards = mode & IT_MODE_LIFO;
     if (walk->place == AT_END) return;
     walk->index += backwards ? (size_t)-1 : walk->place == AT_ELEMENT;
     walk->place = walk->place != DETACHED && walk->index < list->count ? AT_ELEMENT : AT_END;
-    bool deletes = list->mode & IT_MODE_DELETE;
+    bool deletes = mode & IT_MODE_DELETE;
     walk->key += backwards ? -1 : !deletes;
     if (deletes && list->count) zl_release(cx, take(list, backwards ? list->count - 1 : 0, DETACHED));
 }
 
 static void walker_next(zl_context *cx, zl_object *self, void *state) {
-    walker_move(cx, ring_of(self), state, ring_of(self)->mode & IT_MODE_LIFO);
+    walker_move(cx, ring_of(self), state, ((walker *)state)->mode);
 }
 
 static void walker_release(zl_context *cx, void *state) {
@@ -137,15 +140,10 @@ static void walker_release(zl_context *cx, void *state) {
     *walk = (walker){AT_END};
 }
 
-static zl_value refuse_reference(zl_context *cx, zl_object *self, void *state) {
-    ZL_SPL_THROW(cx, RuntimeException, "An iterator cannot be used with foreach by reference");
-    return zl_undefined();
-}
-
 // Nested loops over one list each have their own position.
 static zl_object *iterate(zl_context *cx, zl_object *self) {
-    static const zl_iteration iteration = {sizeof(walker), walker_rewind, walker_valid,   walker_current,
-                                           walker_key,     walker_next,   walker_release, refuse_reference};
+    static const zl_iteration iteration = {sizeof(walker), walker_rewind, walker_valid,  walker_current,
+                                           walker_key,     walker_next,   walker_release};
     for (zl_magic method = ZL_MAGIC_REWIND; method <= ZL_MAGIC_NEXT; method++) {
         if (zl_is_overridden(self, method)) return zl_object_retain(self);
     }
@@ -328,12 +326,12 @@ static int64_t key(zl_context *cx, zl_object *self) {
 
 //@ function SplDoublyLinkedList::prev(): ~void
 static void previous(zl_context *cx, zl_object *self) {
-    walker_move(cx, ring_of(self), &ring_of(self)->own, !(ring_of(self)->mode & IT_MODE_LIFO));
+    walker_move(cx, ring_of(self), &ring_of(self)->own, ring_of(self)->mode ^ IT_MODE_LIFO);
 }
 
 //@ function SplDoublyLinkedList::next(): ~void
 static void next(zl_context *cx, zl_object *self) {
-    walker_next(cx, self, &ring_of(self)->own);
+    walker_move(cx, ring_of(self), &ring_of(self)->own, ring_of(self)->mode);
 }
 
 //@ function SplDoublyLinkedList::valid(): ~bool

@@ -280,14 +280,16 @@ static zl_value inner_key(zl_context *cx, zl_object *self) {
 
 //@ function NoRewindIterator::current(): ~mixed
 static zl_value inner_current(zl_context *cx, zl_object *self) {
-    const zl_outer *outer = zl_outer_of(cx, self);
-    return outer ? zl_iterator_current(cx, outer->iterator) : zl_undefined();
+    zl_outer *outer = zl_outer_of(cx, self);
+    if (outer && !zl_is_defined(outer->current))
+        zl_replace(cx, &outer->current, zl_iterator_current(cx, outer->iterator));
+    return outer ? zl_or_null(outer->current) : zl_undefined();
 }
 
 //@ function NoRewindIterator::next(): ~void
 static void inner_next(zl_context *cx, zl_object *self) {
     zl_outer *outer = zl_outer_of(cx, self);
-    if (outer) zl_outer_advance(cx, outer);
+    if (outer) forget_and_advance(cx, outer);
 }
 
 //@ function InfiniteIterator::next(): ~void

@@ -190,7 +190,7 @@ static bool take_step(zl_context *cx, zl_object *self, tree_walk *walk) {
         return false;
     case STEP_TEST: return test_element(cx, self, walk);
     case STEP_SELF:
-        if (walk->mode == SELF_FIRST) notify(cx, self, ZL_STR("nextelement"));
+        notify(cx, self, ZL_STR("nextelement"));
         top(walk)->step = walk->mode == SELF_FIRST ? STEP_CHILD : STEP_NEXT;
         return true;
     default: return descend(cx, self, walk);
@@ -312,12 +312,12 @@ enum {
     PREFIX_RIGHT = 5,
 };
 
-//@ function RecursiveTreeIterator::__construct(RecursiveIterator|IteratorAggregate $iterator,
+//@ function RecursiveTreeIterator::__construct(#[HiddenType] object $iterator,
 //@     int $flags = RecursiveTreeIterator::BYPASS_KEY, int $cachingIteratorFlags = CachingIterator::CATCH_GET_CHILD,
 //@     int $mode = RecursiveTreeIterator::SELF_FIRST)
-static void construct_tree(zl_context *cx, zl_object *self, zl_value source, int64_t flags, int64_t caching_flags,
+static void construct_tree(zl_context *cx, zl_object *self, zl_object *source, int64_t flags, int64_t caching_flags,
                            int64_t mode) {
-    zl_object *root = root_of(cx, source.object);
+    zl_object *root = root_of(cx, source);
     if (!root) return;
     zl_value arguments[] = {zl_object_value(root), zl_int(caching_flags)};
     start_walk(cx, self, zl_construct(cx, ZL_CLASS(cx, RecursiveCachingIterator), 2, arguments, NULL), mode, flags);

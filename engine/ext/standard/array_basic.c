@@ -178,9 +178,16 @@ static bool fn_array_key_exists(zl_context *cx, zl_value key, zl_array *array) {
                  "Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead");
         return zl_array_find(array, zl_empty_string());
     }
-    key = zl_to_key(cx, key);
+    zl_value offset = key;
+    key = zl_to_key(cx, offset);
     if (zl_is_defined(key)) return zl_array_find_key(array, key);
-    if (!cx->exception) zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be a valid array offset type");
+    if (cx->exception) return false;
+    if (cx->frame->flags & (ZL_FRAME_DYNAMIC | ZL_FRAME_FROM_C) ||
+        zl_string_is(cx->frame->function->name, "key_exists")) {
+        zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be a valid array offset type");
+    } else {
+        zl_throw(cx, ZL_TYPE_ERROR, "Cannot access offset of type %s on array", zl_type_name(offset));
+    }
     return false;
 }
 

@@ -29,7 +29,9 @@ static ZL_COLD zl_value move_in_object(zl_context *cx, zl_object *object, moveme
     if (!state->positions) state->positions = zl_array_new(cx, 0);
     zl_value *pointer = zl_array_slot(cx, state->positions, zl_int(object->handle));
     bool is_known = object->flags & ZL_OBJECT_HAS_POINTER;
-    *pointer = zl_int(moved(properties, is_known ? (uint32_t)pointer->integer : 0, how));
+    uint32_t position = moved(properties, is_known ? (uint32_t)pointer->integer : 0, how);
+    // Properties that are not initialised yet lie behind a pointer that has reached the end.
+    *pointer = zl_int(position < properties->used ? position : ZL_NO_POSITION);
     object->flags |= ZL_OBJECT_HAS_POINTER;
     zl_value item = item_at(properties, (uint32_t)pointer->integer, gives_key);
     zl_array_release(cx, properties);

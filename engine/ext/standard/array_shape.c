@@ -42,7 +42,7 @@ static zl_value *fill(zl_value *out, zl_value value, size_t count) {
 
 //@ function array_fill(int $start_index, int $count, mixed $value): array
 static zl_array *fn_array_fill(zl_context *cx, int64_t start, int64_t count, zl_value value) {
-    if (count < 0 || count >= ZL_ARRAY_MAX_SIZE) {
+    if (count < 0 || count > INT32_MAX) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2, count < 0 ? "must be greater than or equal to 0" : "is too large");
         return NULL;
     }

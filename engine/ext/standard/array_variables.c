@@ -96,8 +96,7 @@ static zl_string *variable_name(zl_context *cx, const zl_array *variables, zl_va
         name = zl_buffer_finish(cx, &joined);
     }
     if (zl_string_is(name, "this")) zl_throw(cx, ZL_ERROR, "Cannot re-assign $this");
-    if (!cx->exception && is_identifier(name) && !(zl_string_is(name, "GLOBALS") && variables == cx->globals))
-        return name;
+    if (!cx->exception && is_identifier(name)) return name;
     zl_string_release(cx, name);
     return NULL;
 }

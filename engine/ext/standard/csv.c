@@ -11,19 +11,18 @@ static const zl_string *given_text(zl_context *cx, uint32_t number) {
 }
 
 bool zl_csv_read_dialect(zl_context *cx, zl_csv_dialect *dialect, uint32_t number, zl_csv_caller caller) {
-    const char *one = caller == ZL_CSV_FOR_FUNCTION ? "one character" : "a single character";
     char *const bytes[] = {&dialect->separator, &dialect->enclosure};
     for (size_t i = 0; i < ZL_COUNT_OF(bytes); i++, number++) {
         const zl_string *text = given_text(cx, number);
         if (text && text->length != 1) {
-            zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be %s", one);
+            zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be a single character");
             return false;
         }
         if (text) *bytes[i] = text->bytes[0];
     }
     const zl_string *escape = given_text(cx, number);
     if (escape && escape->length > 1) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be empty or %s", one);
+        zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be empty or a single character");
     } else if (escape) {
         dialect->escape = escape->length ? (unsigned char)escape->bytes[0] : ZL_CSV_NO_ESCAPE;
     } else if (caller == ZL_CSV_FOR_FILE) {

@@ -126,7 +126,9 @@ zl_value zl_file_ask(zl_context *cx, zl_string *path, zl_file_fact fact) {
         if (fact >= ZL_FILE_EXISTS) return zl_bool(absolute && access(absolute, access_mode(fact)) == 0);
         found = absolute && (of_link ? lstat : stat)(absolute, &status) == 0;
     } else {
-        found = ask_wrapper(cx, &target, path, (of_link ? ZL_STAT_LINK : 0) | (is_quiet ? ZL_STAT_QUIET : 0), &status);
+        found =
+            ask_wrapper(cx, &target, path,
+                        ZL_STAT_NO_BASEDIR | (of_link ? ZL_STAT_LINK : 0) | (is_quiet ? ZL_STAT_QUIET : 0), &status);
     }
     if (found) return fact_of(cx, &status, fact);
     if (!is_quiet) zl_warn(cx, "%sstat failed for %s", of_link ? "L" : "", path->bytes);

@@ -95,13 +95,14 @@ static zl_string *fn_tempnam(zl_context *cx, zl_string *directory, zl_string *pr
     if (directory->length && !zl_path_allowed(cx, directory->bytes, true)) return NULL;
     int descriptor = directory->length ? zl_path_create_temporary(cx, directory->bytes, start, path) : -1;
     bool falls_back = descriptor < 0;
-    if (falls_back && zl_path_allowed(cx, zl_temporary_directory(cx)->bytes, true)) {
+    if (falls_back && directory->length) {
+        zl_complain(cx, ZL_E_NOTICE, "file created in the system's temporary directory");
+    }
+    if (falls_back && !cx->exception && zl_path_allowed(cx, zl_temporary_directory(cx)->bytes, true)) {
         descriptor = zl_path_create_temporary(cx, NULL, start, path);
     }
     if (descriptor < 0) return NULL;
     close(descriptor);
-    if (falls_back && directory->length)
-        zl_complain(cx, ZL_E_NOTICE, "file created in the system's temporary directory");
     return zl_string_from_c(cx, path);
 }
 

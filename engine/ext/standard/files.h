@@ -51,7 +51,7 @@ typedef struct zl_csv_dialect {
 // Each words its complaints differently. Only a file whose escape has been set lets it be left out.
 typedef enum zl_csv_caller {
     ZL_CSV_FOR_FUNCTION,
-    ZL_CSV_FOR_CONTROL,
+
     ZL_CSV_FOR_FILE,
     ZL_CSV_FOR_SET_FILE
 } zl_csv_caller;

@@ -104,7 +104,7 @@ static bool is_alive(const zl_socket *socket) {
     char byte;
     if (socket->tls && zl_tls_has_pending(socket)) return true;
     ssize_t length = recv(socket->descriptor.number, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
-    return length > 0 || (length < 0 && (errno == EAGAIN || errno == EMSGSIZE));
+    return length > 0 || (length < 0 && (errno == EAGAIN || errno == EMSGSIZE || errno == EINVAL));
 }
 
 static zl_option_result set_socket_option(zl_context *cx, zl_stream *stream, zl_stream_option option, int64_t value) {

@@ -31,7 +31,6 @@ static const char *read_header(zl_context *cx, const char *at, const char *end, 
         if (length != 9 || memcmp(at, "mediatype", 9) != 0) add_fact(cx, facts, at, length, equals + 1, semicolon);
     }
     *is_base64 = at < end;
-    if (facts->count == 0) zl_array_set(cx, facts, ZL_STR("mediatype"), zl_string_value(ZL_STR("text/plain")));
     zl_array_set(cx, facts, ZL_STR("base64"), zl_bool(*is_base64));
     return NULL;
 }

@@ -162,9 +162,8 @@ static bool send_request(zl_context *cx, const exchange *job) {
     zl_buffer out = {0};
     add_request_line(cx, &out, job, method);
     add_standard_headers(cx, &out, job, given);
-    bool expects_body = strcmp(method, "POST") == 0 || strcmp(method, "PUT") == 0 || strcmp(method, "PATCH") == 0;
-    if ((body || expects_body) && !find_header(given, "Content-Length:")) {
-        zl_buffer_format(cx, &out, "Content-Length: %zu\r\n", body ? body->length : 0);
+    if (body && !find_header(given, "Content-Length:")) {
+        zl_buffer_format(cx, &out, "Content-Length: %zu\r\n", body->length);
     }
     bool is_tunnelled = job->is_secure && text_option(job, "proxy");
     for (uint32_t i = 0; i < given->count; i++) {

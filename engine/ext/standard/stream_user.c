@@ -115,6 +115,7 @@ static bool read_status(zl_context *cx, zl_value result, struct stat *status) {
 }
 
 static ssize_t write_user(zl_context *cx, zl_stream *stream, const char *bytes, size_t length) {
+    length = zl_min_size(length, stream->chunk_size);
     zl_value text = zl_text_value(cx, bytes, length);
     zl_value result = ask(cx, stream, true, ZL_STR("stream_write"), 1, &text);
     zl_release(cx, text);
@@ -194,7 +195,8 @@ static bool lock_user(zl_context *cx, zl_stream *stream, int64_t operation) {
         return !zl_is(result, ZL_FALSE);
     }
     int64_t kind = operation & LOCK_SH ? SCRIPT_LOCK_SH : operation & LOCK_EX ? SCRIPT_LOCK_EX : SCRIPT_LOCK_UN;
-    return ask_for_bool(cx, stream, ZL_STR("stream_lock"), kind | (operation & LOCK_NB ? SCRIPT_LOCK_NB : 0));
+    zl_value request = zl_int(kind | (operation & LOCK_NB ? SCRIPT_LOCK_NB : 0));
+    return is_true(cx, ask(cx, stream, true, ZL_STR("stream_lock"), 1, &request));
 }
 
 static bool truncate_user(zl_context *cx, zl_stream *stream, int64_t size) {
@@ -324,7 +326,7 @@ static zl_stream *open_user(zl_context *cx, zl_stream_target *target, const char
     bool was_in_include = *in_include;
     if (!target->wrapper->is_url && target->options & ZL_OPEN_FOR_INCLUDE) *in_include = true;
     zl_reference *opened_path = zl_reference_new(cx, zl_null());
-    int options = (target->options & ~ZL_OPEN_REPORT) | STREAM_MUST_SEEK;
+    int options = target->options & ~ZL_OPEN_REPORT;
     zl_value arguments[] = {zl_null(), zl_string_value(zl_string_from_c(cx, mode)), zl_int(options),
                             zl_reference_value(opened_path)};
     zl_stream *stream = open_with(cx, target, &user_type, mode, ZL_STR("stream_open"), 4, arguments);

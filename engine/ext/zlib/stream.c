@@ -99,10 +99,7 @@ static bool flush_gzip(zl_context *cx, zl_stream *stream) {
 
 static bool seek_gzip(zl_context *cx, zl_stream *stream, int64_t offset, int whence, int64_t *position) {
     gzip_file *file = file_of(stream);
-    if (whence == SEEK_END) {
-        *position = -1;
-        zl_warn(cx, "SEEK_END is not supported");
-    }
+    if (whence == SEEK_END) zl_warn(cx, "SEEK_END is not supported");
     if (whence == SEEK_CUR) offset += file->position;
     if (whence == SEEK_END || offset < 0 || file->is_busy) return false;
     if (offset < file->position) {
