@@ -1,2 +1,2 @@
 PACKAGES += unicode-data libonig-dev
-LIBS += -l:libonig.a
+LIBS += -lonig
