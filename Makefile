@@ -10,7 +10,8 @@ MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
 
 FLAGS_release := -O2 -DNDEBUG -flto=thin -gline-tables-only
 FLAGS_dev := -O1 -g
-FLAGS_sanitize := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
+# A fake stack would make frames dynamic, which the handlers' calling convention cannot have.
+FLAGS_sanitize := -fsanitize-address-use-after-return=never -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
 LINK_release := -Wl,--thinlto-cache-dir=$(BUILD)/lto
 
 CPPFLAGS := -D_GNU_SOURCE -iquote engine -iquote . -iquote $(BUILD)/generated

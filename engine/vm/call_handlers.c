@@ -219,7 +219,8 @@ ZL_HANDLER(zl_enter_magic) {
 }
 
 ZL_NOINLINE ZL_HANDLER(zl_enter_slowly) {
-    if (!zl_enter_frame(cx, frame)) return zl_undefined();
+    frame = zl_enter_frame(cx, frame);
+if (!frame) return zl_undefined();
     ZL_TAIL ip->handler(cx, frame, ip);
 }
 

@@ -59,22 +59,23 @@ void zl_warn_deprecated_call(zl_context *cx, const zl_function *function) {
     zl_string_release(cx, name);
 }
 
-// Moves what no parameter takes above the registers, and fills in the other locals.
-static void lay_out(zl_frame *frame) {
+// Arguments that no parameter takes stay where they are, and the frame moves above them, since whatever lies above
+// a frame belongs to its callees. Then the other locals are filled in.
+static zl_frame *lay_out(zl_frame *frame, uint32_t held) {
     const zl_function *function = frame->function;
     uint32_t given = frame->argument_count;
     uint32_t kept = given < function->parameter_count ? given : function->parameter_count;
     if (given > kept) frame->flags |= ZL_FRAME_EXTRA_ARGUMENTS;
-    uint32_t extra_count;
-    zl_value *extras = zl_frame_extras(frame, &extra_count);
-    for (uint32_t i = extra_count; i-- > 0;)
-        extras[i] = frame->registers[kept + i];
+    if (held > kept) {
+        zl_copy_values(&frame->registers[held], (zl_value *)frame, ZL_FRAME_HEADER_REGISTERS + kept);
+        frame = (zl_frame *)&frame->registers[held];
+    }
     for (uint32_t i = kept; i < function->local_count; i++)
         frame->registers[i].tag = ZL_UNDEFINED;
     uint32_t first_capture = function->parameter_count + !!(function->flags & ZL_FUNCTION_VARIADIC);
     for (uint32_t i = 0; i < function->capture_count; i++) {
-        frame->registers[first_capture + i] = zl_retain(frame->closure->slots[i]);
-    }
+        frame->registers[first_capture + i] = zl_retain(frame->closure->slots[i]); }
+return frame;
 }
 
 static void throw_too_few(zl_context *cx, const zl_frame *frame) {
@@ -150,14 +151,12 @@ static bool bind_parameters(zl_context *cx, zl_frame *frame) {
     return !(function->flags & ZL_FUNCTION_VARIADIC) || collect_variadic(cx, frame);
 }
 
-bool zl_enter_frame(zl_context *cx, zl_frame *frame) {
+zl_frame *zl_enter_frame(zl_context *cx, zl_frame *frame) {
     const zl_function *function = frame->function;
     uint32_t held = frame->argument_count + !!(frame->flags & ZL_FRAME_NAMED_ARGUMENTS);
     if (!zl_ensure_stack(cx, frame, function->frame_size + held * sizeof(zl_value))) {
-        zl_abandon_call(cx, frame, held);
-        return false;
-    }
-    lay_out(frame);
+        zl_abandon_call(cx, frame, held); return NULL; }
+frame = lay_out(frame, held);
     cx->frame = frame;
     if (ZL_UNLIKELY(function->flags & ZL_DEPRECATED)) {
         frame->flags |= ZL_FRAME_LEAVING; // The diagnostic is the caller's.
@@ -166,10 +165,7 @@ bool zl_enter_frame(zl_context *cx, zl_frame *frame) {
     }
     if (ZL_LIKELY(!cx->exception && bind_parameters(cx, frame))) {
         frame->ip = function->code;
-        return true;
-    }
-    zl_leave_frame(cx, frame);
-    return false;
+        return frame; } zl_leave_frame(cx, frame); return NULL;
 }
 
 void zl_redirect_to_magic(zl_context *cx, zl_frame *frame) {

@@ -5,13 +5,14 @@ zl_value *zl_frame_extras(const zl_frame *frame, uint32_t *count) {
     const zl_function *function = frame->function;
     *count = frame->flags & ZL_FRAME_EXTRA_ARGUMENTS ? frame->argument_count - function->parameter_count : 0;
     *count += !!(frame->flags & ZL_FRAME_NAMED_ARGUMENTS);
-    return zl_register(frame, (int32_t)function->frame_size);
+    return (zl_value *)frame - *count;
 }
 
 zl_value zl_frame_argument(const zl_frame *frame, uint32_t index) {
     const zl_function *function = frame->function;
     if (!(frame->flags & ZL_FRAME_EXTRA_ARGUMENTS) || index < function->parameter_count) return frame->registers[index];
-    return zl_register(frame, (int32_t)function->frame_size)[index - function->parameter_count];
+    uint32_t count;
+return zl_frame_extras(frame, &count)[index - function->parameter_count];
 }
 
 zl_array *zl_frame_named_arguments(const zl_frame *frame) {

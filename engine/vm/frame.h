@@ -6,7 +6,7 @@ enum {
     ZL_FRAME_HAS_THIS = 1 << 0,
     ZL_FRAME_OWNS_THIS = 1 << 1,
     ZL_FRAME_OWNS_CLOSURE = 1 << 2,
-    ZL_FRAME_EXTRA_ARGUMENTS = 1 << 3, // Moved above the registers.
+    ZL_FRAME_EXTRA_ARGUMENTS = 1 << 3, // They lie just below the frame.
     ZL_FRAME_NAMED_ARGUMENTS = 1 << 4, // An array of unknown named arguments follows the positional ones.
     ZL_FRAME_NAME_TABLE = 1 << 5,
     ZL_FRAME_MAGIC_NAME = 1 << 6,

@@ -15,6 +15,7 @@ typedef struct generator {
     int64_t next_key;
     zl_value delegate; // What `yield from` is walking.
     uint32_t delegate_position;
+uint32_t extra_count; // Of the arguments below the frame.
     bool started;
     bool advanced; // Past its first yield.
     bool closing;
@@ -53,7 +54,7 @@ ZL_INLINE zl_value suspend(zl_context *cx, generator *self, zl_frame *frame, siz
 zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     uint32_t extra_count;
     zl_frame_extras(frame, &extra_count);
-    zl_frame *saved = zl_alloc(cx, frame->function->frame_size + extra_count * sizeof(zl_value));
+    zl_value *block = zl_alloc(cx, frame->function->frame_size + extra_count * sizeof(zl_value));
     zl_object *object = zl_object_allocate(cx, ZL_CLASS(cx, Generator), NULL);
     if ((frame->flags & (ZL_FRAME_HAS_THIS | ZL_FRAME_OWNS_THIS | ZL_FRAME_OWNS_CLOSURE)) == ZL_FRAME_HAS_THIS) {
         zl_object_retain(frame->this);
@@ -61,7 +62,8 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     }
     frame->flags |= ZL_FRAME_GENERATOR;
     *owner_of(frame) = object;
-    generator_of(object)->saved = saved;
+    generator_of(object)->saved = (zl_frame *)(block + extra_count);
+generator_of(object)->extra_count = extra_count;
     generator_of(object)->function = frame->function;
     suspend(cx, generator_of(object), frame, sizeof *frame + (frame->function->local_count + 1) * sizeof(zl_value));
     return zl_object_value(object);
@@ -127,12 +129,16 @@ zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instructi
     return zl_null();
 }
 
+ZL_INLINE zl_frame *place_on_stack(const zl_context *cx, const generator *self) {
+return (zl_frame *)((zl_value *)zl_stack_top(cx) + self->extra_count);
+}
+
 // Runs the generator's own code to its next yield or its end. A pending exception is thrown at the suspended yield.
 ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
-    zl_frame *frame = zl_stack_top(cx);
+    zl_frame *frame = place_on_stack(cx, self);
     zl_frame *saved = self->saved;
     if (!zl_check_depth(cx) ||
-        !zl_ensure_stack(cx, frame, saved->function->frame_size + saved->argument_count * sizeof(zl_value)))
+        !zl_ensure_stack(cx, frame, saved->function->frame_size))
         return;
     move_frame(cx, frame, saved, self->saved_size);
     frame->caller = cx->frame;
@@ -152,7 +158,7 @@ ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
     self->running = NULL;
     if (outcome.tag == ZL_TRUE) return;
     self->saved = NULL;
-    zl_free(cx, saved);
+    zl_free(cx, (zl_value *)saved - self->extra_count);
 }
 
 static bool delegates_to_live_generator(const generator *self) {
@@ -217,10 +223,9 @@ static bool continue_delegation(zl_context *cx, generator *self) {
 // Backtraces show the generator while its delegate runs, so a copy of its frame stands on the stack.
 static bool continue_delegation_in_frame(zl_context *cx, generator *self, zl_object *driver) {
     const zl_frame *saved = self->saved;
-    zl_frame *view = zl_stack_top(cx);
+    zl_frame *view = place_on_stack(cx, self);
     if (zl_is(self->delegate, ZL_ARRAY) || saved->flags & ZL_FRAME_NAME_TABLE) return continue_delegation(cx, self);
-    if (!zl_ensure_stack(cx, view, saved->function->frame_size + saved->argument_count * sizeof(zl_value)))
-        return false;
+    if (!zl_ensure_stack(cx, view, saved->function->frame_size)) return false;
     move_frame(cx, view, saved, self->saved_size);
     view->caller = cx->frame;
     cx->frame = view;

@@ -325,8 +325,9 @@ zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint
 // Calls a function as the running code's own call would. Takes the arguments over.
 zl_value zl_call_directly(zl_context *cx, const zl_function *function, uint32_t count, const zl_value *arguments);
 
-// Everything that entering PHP code can take. False, with the frame left again, on an exception.
-bool zl_enter_frame(zl_context *cx, zl_frame *frame);
+// Everything that entering PHP code can take. Gives the frame, which may have moved; or NULL, with the frame left
+// again, on an exception.
+zl_frame *zl_enter_frame(zl_context *cx, zl_frame *frame);
 // Releases the locals and all else that the running frame owns, and makes its caller current.
 void zl_leave_frame(zl_context *cx, zl_frame *frame);
 // The arguments beyond the parameters, then any array of named ones.
