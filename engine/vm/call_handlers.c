@@ -220,7 +220,7 @@ ZL_HANDLER(zl_enter_magic) {
 
 ZL_NOINLINE ZL_HANDLER(zl_enter_slowly) {
     frame = zl_enter_frame(cx, frame);
-if (!frame) return zl_undefined();
+    if (!frame) return zl_undefined();
     ZL_TAIL ip->handler(cx, frame, ip);
 }
 

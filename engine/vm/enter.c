@@ -74,8 +74,9 @@ static zl_frame *lay_out(zl_frame *frame, uint32_t held) {
         frame->registers[i].tag = ZL_UNDEFINED;
     uint32_t first_capture = function->parameter_count + !!(function->flags & ZL_FUNCTION_VARIADIC);
     for (uint32_t i = 0; i < function->capture_count; i++) {
-        frame->registers[first_capture + i] = zl_retain(frame->closure->slots[i]); }
-return frame;
+        frame->registers[first_capture + i] = zl_retain(frame->closure->slots[i]);
+    }
+    return frame;
 }
 
 static void throw_too_few(zl_context *cx, const zl_frame *frame) {
@@ -155,8 +156,10 @@ zl_frame *zl_enter_frame(zl_context *cx, zl_frame *frame) {
     const zl_function *function = frame->function;
     uint32_t held = frame->argument_count + !!(frame->flags & ZL_FRAME_NAMED_ARGUMENTS);
     if (!zl_ensure_stack(cx, frame, function->frame_size + held * sizeof(zl_value))) {
-        zl_abandon_call(cx, frame, held); return NULL; }
-frame = lay_out(frame, held);
+        zl_abandon_call(cx, frame, held);
+        return NULL;
+    }
+    frame = lay_out(frame, held);
     cx->frame = frame;
     if (ZL_UNLIKELY(function->flags & ZL_DEPRECATED)) {
         frame->flags |= ZL_FRAME_LEAVING; // The diagnostic is the caller's.
@@ -165,7 +168,10 @@ frame = lay_out(frame, held);
     }
     if (ZL_LIKELY(!cx->exception && bind_parameters(cx, frame))) {
         frame->ip = function->code;
-        return frame; } zl_leave_frame(cx, frame); return NULL;
+        return frame;
+    }
+    zl_leave_frame(cx, frame);
+    return NULL;
 }
 
 void zl_redirect_to_magic(zl_context *cx, zl_frame *frame) {

@@ -12,7 +12,7 @@ zl_value zl_frame_argument(const zl_frame *frame, uint32_t index) {
     const zl_function *function = frame->function;
     if (!(frame->flags & ZL_FRAME_EXTRA_ARGUMENTS) || index < function->parameter_count) return frame->registers[index];
     uint32_t count;
-return zl_frame_extras(frame, &count)[index - function->parameter_count];
+    return zl_frame_extras(frame, &count)[index - function->parameter_count];
 }
 
 zl_array *zl_frame_named_arguments(const zl_frame *frame) {

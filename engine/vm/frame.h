@@ -28,9 +28,9 @@ struct zl_frame {
     uint32_t argument_count;
     zl_frame *caller;
     union {
-const zl_instruction *ip; // Stored before anything that may look at it.
-const zl_function *magic_method; // With ZL_FRAME_MAGIC_NAME, which goes before the frame runs.
-};
+        const zl_instruction *ip;        // Stored before anything that may look at it.
+        const zl_function *magic_method; // With ZL_FRAME_MAGIC_NAME, which goes before the frame runs.
+    };
     union {
         zl_object *closure;    // With ZL_FRAME_OWNS_CLOSURE.
         zl_string *magic_name; // With ZL_FRAME_MAGIC_NAME.

@@ -15,7 +15,7 @@ typedef struct generator {
     int64_t next_key;
     zl_value delegate; // What `yield from` is walking.
     uint32_t delegate_position;
-uint32_t extra_count; // Of the arguments below the frame.
+    uint32_t extra_count; // Of the arguments below the frame.
     bool started;
     bool advanced; // Past its first yield.
     bool closing;
@@ -63,7 +63,7 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     frame->flags |= ZL_FRAME_GENERATOR;
     *owner_of(frame) = object;
     generator_of(object)->saved = (zl_frame *)(block + extra_count);
-generator_of(object)->extra_count = extra_count;
+    generator_of(object)->extra_count = extra_count;
     generator_of(object)->function = frame->function;
     suspend(cx, generator_of(object), frame, sizeof *frame + (frame->function->local_count + 1) * sizeof(zl_value));
     return zl_object_value(object);
@@ -130,16 +130,14 @@ zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instructi
 }
 
 ZL_INLINE zl_frame *place_on_stack(const zl_context *cx, const generator *self) {
-return (zl_frame *)((zl_value *)zl_stack_top(cx) + self->extra_count);
+    return (zl_frame *)((zl_value *)zl_stack_top(cx) + self->extra_count);
 }
 
 // Runs the generator's own code to its next yield or its end. A pending exception is thrown at the suspended yield.
 ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
     zl_frame *frame = place_on_stack(cx, self);
     zl_frame *saved = self->saved;
-    if (!zl_check_depth(cx) ||
-        !zl_ensure_stack(cx, frame, saved->function->frame_size))
-        return;
+    if (!zl_check_depth(cx) || !zl_ensure_stack(cx, frame, saved->function->frame_size)) return;
     move_frame(cx, frame, saved, self->saved_size);
     frame->caller = cx->frame;
     cx->frame = self->running = frame;
