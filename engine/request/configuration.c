@@ -179,20 +179,29 @@ static bool applies_early(const zl_native_ini *setting) {
     return !setting->on_change || setting == ZL_INI(error_reporting) || setting == ZL_INI(error_log);
 }
 
-static void apply_configuration(zl_context *cx, bool early) {
-    const zl_engine *engine = cx->engine;
-    for (uint32_t i = 0; i < engine->configured.count; i++) {
-        const zl_configured *entry = &engine->configured.items[i];
-        if (entry->section || entry->offset) continue;
+// `values` has each setting's configured text, or NULL.
+static void apply_settings(zl_context *cx, const char *const *values, bool early) {
+    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+        if (values[setting->index] && applies_early(setting) == early) apply_setting(cx, setting, values[setting->index]);
+    }
+}
+
+static void apply_configuration(zl_context *cx) {
+    if (cx->engine->configured.count == 0) return;
+    const zl_configured *first = cx->engine->configured.items, *end = first + cx->engine->configured.count;
+    const char **values = zl_alloc_zeroed(cx, zl_native_settings.count * sizeof(char *));
+    values[ZL_INI(memory_limit)->index] = ZL_INI(memory_limit)->default_value; // Even that is under max_memory_limit.
+    for (const zl_configured *entry = first; entry < end; entry++) {
         const zl_native_ini *setting = zl_ini_find(entry->name, strlen(entry->name));
-        if (setting) {
-            if (applies_early(setting) != early) continue;
-            if (zl_engine_configured(engine, entry->name) == entry->value) apply_setting(cx, setting, entry->value);
-        } else if (early) {
-            check_letter_case(cx, entry->name);
-        } else if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0) {
-            check_extension(cx, entry->value);
-        }
+        if (!setting) check_letter_case(cx, entry->name);
+        if (setting && !entry->section && !entry->offset) values[setting->index] = entry->value;
+    }
+    apply_settings(cx, values, true);
+    apply_settings(cx, values, false);
+    zl_free(cx, (void *)values);
+    for (const zl_configured *entry = first; entry < end; entry++) {
+        if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0) check_extension(cx, entry->value);
     }
 }
 
@@ -214,11 +223,7 @@ void zl_configuration_load(zl_context *cx) {
         parse_text(cx, &reader, text);
         zl_string_release(cx, text);
     }
-    apply_configuration(cx, true);
-    apply_configuration(cx, false);
-    if (!zl_engine_configured(engine, "memory_limit")) {
-        apply_setting(cx, ZL_INI(memory_limit), zl_ini_text(cx, ZL_INI(memory_limit))); // Under max_memory_limit.
-    }
+    apply_configuration(cx);
 }
 
 static void apply_local_setting(zl_context *cx, const char *name, zl_string *value, uint32_t authority) {

@@ -165,8 +165,9 @@ static zl_value limit_or_false(zl_context *cx, long limit) {
 static zl_value fn_posix_pathconf(zl_context *cx, zl_string *name, int64_t which) {
     char buffer[PATH_MAX];
     const char *path = check_not_empty(cx, name) ? zl_path_resolve(cx, name->bytes, buffer) : NULL;
+    if (!zl_posix_check(cx, path)) return zl_bool(false);
     errno = 0;
-    return path ? limit_or_false(cx, pathconf(path, (int)which)) : zl_bool(false);
+    return limit_or_false(cx, pathconf(path, (int)which));
 }
 
 //@ function posix_fpathconf($file_descriptor, int $name): int|false

@@ -44,6 +44,7 @@ typedef struct zl_session {
     zl_string *start_file;
     zl_constant *sid;
     zl_string *handler_class;
+    const zl_session_store *parent_store; // What a script's handler replaced, for SessionHandler.
     zl_callable callbacks[ZL_SESSION_CALLBACKS];
     uint32_t start_line;
     bool active;

@@ -128,7 +128,7 @@ static bool can_use_parent(zl_context *cx, bool must_be_open) {
     const zl_session *session = zl_session_of(cx);
     if (!session->active) {
         zl_throw(cx, ZL_ERROR, "Session is not active");
-    } else if (zl_session_current_store(cx) != &zl_session_user) {
+    } else if (zl_session_current_store(cx) != &zl_session_user || !session->parent_store) {
         zl_throw(cx, ZL_ERROR, "Cannot call default session handler");
     } else if (must_be_open && !session->parent_open) {
         zl_warn(cx, "Parent session handler is not open");
@@ -144,34 +144,34 @@ static bool handler_open(zl_context *cx, zl_object *self, zl_string *path, zl_st
     // The script chooses this path, so it gets the check that the setting would.
     bool is_setting = zl_string_equals(path, zl_ini_string(cx, ZL_INI(session_save_path)));
     if (!is_setting && !zl_session_path_is_allowed(cx, path)) return false;
-    return zl_session_of(cx)->parent_open = zl_session_files.open(cx, path, name);
+    return zl_session_of(cx)->parent_open = zl_session_of(cx)->parent_store->open(cx, path, name);
 }
 
 //@ function SessionHandler::close(): ~bool
 static bool handler_close(zl_context *cx, zl_object *self) {
     if (!can_use_parent(cx, true)) return false;
     zl_session_of(cx)->parent_open = false;
-    return zl_session_files.close(cx);
+    return zl_session_of(cx)->parent_store->close(cx);
 }
 
 //@ function SessionHandler::read(string $id): ~string|false
 static zl_string *handler_read(zl_context *cx, zl_object *self, zl_string *id) {
-    return can_use_parent(cx, true) ? zl_session_files.read(cx, id) : NULL;
+    return can_use_parent(cx, true) ? zl_session_of(cx)->parent_store->read(cx, id) : NULL;
 }
 
 //@ function SessionHandler::write(string $id, string $data): ~bool
 static bool handler_write(zl_context *cx, zl_object *self, zl_string *id, zl_string *data) {
-    return can_use_parent(cx, true) && zl_session_files.write(cx, id, data);
+    return can_use_parent(cx, true) && zl_session_of(cx)->parent_store->write(cx, id, data);
 }
 
 //@ function SessionHandler::destroy(string $id): ~bool
 static bool handler_destroy(zl_context *cx, zl_object *self, zl_string *id) {
-    return can_use_parent(cx, true) && zl_session_files.destroy(cx, id);
+    return can_use_parent(cx, true) && zl_session_of(cx)->parent_store->destroy(cx, id);
 }
 
 //@ function SessionHandler::gc(int $max_lifetime): ~int|false
 static zl_value handler_gc(zl_context *cx, zl_object *self, int64_t lifetime) {
-    int64_t count = can_use_parent(cx, true) ? zl_session_files.collect(cx, lifetime) : -1;
+    int64_t count = can_use_parent(cx, true) ? zl_session_of(cx)->parent_store->collect(cx, lifetime) : -1;
     return count < 0 ? zl_bool(false) : zl_int(count);
 }
 
@@ -196,10 +196,12 @@ static void fn_session_register_shutdown(zl_context *cx) {
 static void install_callbacks(zl_context *cx, zl_callable *callbacks, zl_string *class_name, bool closes_on_shutdown) {
     zl_session *session = zl_session_of(cx);
     for (size_t i = 0; i < ZL_SESSION_CALLBACKS; i++) {
+        if (!class_name && !callbacks[i].function) continue; // As in PHP, a callback that is left out stays.
         zl_callable old = session->callbacks[i];
         session->callbacks[i] = callbacks[i];
         callbacks[i] = old;
     }
+    if (zl_session_current_store(cx) != &zl_session_user) session->parent_store = zl_session_current_store(cx);
     session->handler_class = class_name;
     session->closes_on_shutdown = closes_on_shutdown;
     if (closes_on_shutdown && !session->shutdown_registered) register_function(cx, ZL_STR("session_register_shutdown"));
