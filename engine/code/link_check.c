@@ -1,6 +1,7 @@
 // Checking a member's types against those of the member that it overrides, and the messages when they do not fit.
 #include "code/linker.h"
 
+#include "compile/compile.h"
 #include "value/convert.h"
 
 typedef struct evaluation {
@@ -116,22 +117,17 @@ static void print_type(zl_context *cx, zl_buffer *buffer, const zl_type *type, c
     zl_string_release(cx, text);
 }
 
-static void print_default(zl_context *cx, zl_buffer *buffer, const zl_parameter *parameter, bool is_builtin) {
+static void print_default(zl_context *cx, zl_buffer *buffer, const zl_initializer *initializer) {
     enum { SHOWN_BYTES = 10 };
-    const zl_initializer *initializer = &parameter->default_value;
     zl_value value = initializer->value;
     if (zl_is(value, ZL_NULL) || zl_is_bool(value)) {
         zl_buffer_add_text(cx, buffer, zl_value_name(value));
-    } else if (is_builtin && initializer->source) {
-        zl_buffer_add_text(cx, buffer, initializer->source->bytes + (initializer->source->bytes[0] == '\\'));
     } else if (initializer->constant_name) {
         zl_buffer_add_string(cx, buffer, initializer->constant_name);
     } else if (!zl_is_defined(value)) {
-        zl_buffer_add_text(cx, buffer, is_builtin ? "<default>" : "<expression>");
+        zl_buffer_add_text(cx, buffer, "<expression>");
     } else if (zl_is(value, ZL_ARRAY)) {
         zl_buffer_add_text(cx, buffer, value.array->count ? "[...]" : "[]");
-    } else if (zl_is(value, ZL_STRING) && is_builtin) {
-        zl_buffer_format(cx, buffer, "\"%s\"", value.string->bytes);
     } else if (zl_is(value, ZL_STRING)) {
         zl_buffer_format(cx, buffer, "'%.*s%s'", SHOWN_BYTES, value.string->bytes,
                          value.string->length > SHOWN_BYTES ? "..." : "");
@@ -157,7 +153,8 @@ static zl_string *describe_method(zl_context *cx, const zl_function *method, con
                          i == method->parameter_count ? "..." : "", parameter->name->bytes);
         if (i < method->required_count || i == method->parameter_count) continue;
         zl_buffer_add_text(cx, &buffer, " = ");
-        print_default(cx, &buffer, parameter, zl_function_is_builtin(method));
+        (zl_function_is_builtin(method) ? zl_print_builtin_default : print_default)(cx, &buffer,
+                                                                                    &parameter->default_value);
     }
     zl_buffer_add_text(cx, &buffer, zl_type_is_declared(&method->return_type) ? "): " : ")");
     print_type(cx, &buffer, &method->return_type, scope);

@@ -119,7 +119,8 @@ static void add_method(zl_linker *linker, const zl_function *model, zl_string *n
         if (is_from_trait && existing->original == model->original && !((existing->flags ^ flags) & ZL_VISIBILITY))
             return;
         if (model->flags & ZL_ABSTRACT) {
-            zl_implement_trait_method(linker, existing, model);
+            zl_implement_trait_method(
+                linker, is_from_trait && existing->flags & ZL_ABSTRACT ? source_of(linker, existing) : existing, model);
         } else if (is_from_trait) {
             const zl_function *rival = source_of(linker, existing);
             zl_link_error(linker, NULL,

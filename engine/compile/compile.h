@@ -53,6 +53,9 @@ zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const
 // int, self, mixed and so on, also as the last part of a qualified name.
 bool zl_is_reserved_class_name(const zl_string *name);
 
+// The default of a built-in's parameter, as its declaration has it.
+void zl_print_builtin_default(zl_context *cx, zl_buffer *buffer, const zl_initializer *initializer);
+
 // The values of Attribute::TARGET_*.
 typedef enum zl_attribute_target {
     ZL_TARGET_CLASS = 1,

@@ -2,10 +2,16 @@
 #pragma once
 #include "compile/compiler.h"
 
+// Copied, not interned: nothing compares them, and they would crowd the table.
+static inline zl_string *zl_doc_comment_of(zl_compiler *compiler, const zl_node *node) {
+    const zl_string *text = node->doc_comment;
+    return text ? zl_generation_copy(compiler->cx, text, sizeof *text + text->length + 1) : NULL;
+}
+
 static inline zl_origin zl_origin_of(zl_compiler *compiler, const zl_node *node, uint32_t end_line) {
     return (zl_origin){
         .file = compiler->file,
-        .doc_comment = zl_compile_intern(compiler, node->doc_comment),
+        .doc_comment = zl_doc_comment_of(compiler, node),
         .line = compiler->file ? node->line : 0,
         .end_line = compiler->file ? end_line : 0,
         .extension = compiler->file ? NULL : compiler->extension,

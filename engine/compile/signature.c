@@ -50,6 +50,16 @@ static void compile_builtin_parameter(zl_compiler *compiler, zl_parameter *param
     zl_fit_initializer(&parameter->type, &parameter->default_value);
 }
 
+void zl_print_builtin_default(zl_context *cx, zl_buffer *buffer, const zl_initializer *initializer) {
+    if (initializer->source || !zl_is_defined(initializer->value)) {
+        zl_buffer_add_string(cx, buffer, initializer->source ?: ZL_STR("<default>"));
+        return;
+    }
+    zl_node *literal = &(zl_node){.kind = ZL_NODE_LITERAL, .value = initializer->value};
+    zl_node double_quoted = {.kind = ZL_NODE_TEMPLATE, .count = 1, .child = &literal};
+    zl_node_print(cx, buffer, zl_node_is_string(literal) ? &double_quoted : literal);
+}
+
 static void make_implicitly_nullable(const signature *signature, zl_parameter *parameter) {
     zl_compile_warning(signature->compiler, ZL_E_DEPRECATED,
                        "%s(): Implicitly marking parameter $%s as nullable is deprecated, the explicit nullable type "
@@ -71,7 +81,8 @@ static void compile_default(const signature *signature, zl_parameter *parameter,
                            display_name(signature), parameter->name->bytes,
                            signature->last_required->child[ZL_PARAMETER_NAME]->value.string->bytes);
     }
-    if (!zl_fit_initializer(&parameter->type, &initializer)) {
+    // A constant of the wrong type may still be coerced when the function is called.
+    if (!zl_fit_initializer(&parameter->type, &initializer) && !initializer.constant_name) {
         zl_compile_error(compiler, "Cannot use %s as default value for parameter $%s of type %s",
                          zl_type_name(initializer.value), parameter->name->bytes,
                          zl_compile_type_text(compiler, &parameter->type));

@@ -54,20 +54,6 @@ void zl_describe_value(zl_description *description, const zl_initializer *initia
     }
 }
 
-static void add_builtin_default(zl_description *description, const zl_initializer *initializer) {
-    if (initializer->source) {
-        add(description, initializer->source->bytes);
-    } else if (zl_is(initializer->value, ZL_STRING)) {
-        size_t start = description->buffer.length;
-        add_literal(description, initializer->value);
-        description->buffer.bytes[start] = description->buffer.bytes[description->buffer.length - 1] = '"';
-    } else if (zl_is_defined(initializer->value)) {
-        add_literal(description, initializer->value);
-    } else {
-        add(description, "<default>");
-    }
-}
-
 void zl_describe_parameter(zl_description *description, const zl_function *function, uint32_t index) {
     const zl_parameter *parameter = &function->parameters[index];
     bool is_variadic = parameter->flags & ZL_PARAMETER_VARIADIC;
@@ -80,7 +66,7 @@ void zl_describe_parameter(zl_description *description, const zl_function *funct
     if (index >= function->required_count && !is_variadic) {
         add(description, " = ");
         if (zl_function_is_builtin(function)) {
-            add_builtin_default(description, zl_parameter_default(function, index));
+            zl_print_builtin_default(description->cx, &description->buffer, zl_parameter_default(function, index));
         } else if (parameter->default_value.constant_name && !parameter->default_value.thunk) {
             add_string(description, parameter->default_value.constant_name);
         } else {
