@@ -3,7 +3,7 @@ MODE ?= release
 BUILD ?= $(if $(filter release,$(MODE)),build,build-$(MODE))
 CC := clang-19
 CXX := clang++-19
-MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DEFAULT_GOAL := all
 .SECONDARY:
 .DELETE_ON_ERROR:

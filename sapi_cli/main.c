@@ -106,7 +106,7 @@ static int run(zl_engine *engine, command *line) {
     // -l takes any number of files.
     for (int i = 1; line->action == ZL_LINT && call.script && i < call.argument_count; i++) {
         int next = run_request(engine, line, &(invocation){call.arguments[i], call.arguments + i, 1});
-        if (next > status) status = next;
+        if (next != 0) status = next;
     }
     return status;
 }

@@ -311,7 +311,7 @@ static void find_file(exchange *request) {
     }
     const char *rest = request->path + (end - name);
     bool found = S_ISREG(status.st_mode);
-    if (S_ISDIR(status.st_mode) && !strchr(*rest ? strrchr(rest, '/') : "", '.')) {
+    if (S_ISDIR(status.st_mode)) {
         if (end == name || end[-1] != '/') *end++ = '/';
         stpcpy(end, "index.php");
         if (!is_regular_file(request->file)) stpcpy(end, "index.html");

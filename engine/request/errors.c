@@ -232,6 +232,8 @@ static void begin_fatal_error(zl_context *cx) {
     zl_response *response = zl_response_of(cx);
     if (current_display_mode(cx) == DISPLAY_NOWHERE && !response->headers_sent && response->status == 200) {
         zl_response_set_status(cx, 500);
+        // PHP says HTTP/1.0, which under Apache would also close the connection.
+        if (zl_current_sapi(cx) != ZL_SAPI_APACHE) response->status_line = ZL_STR("HTTP/1.0 500 Internal Server Error");
     }
 }
 

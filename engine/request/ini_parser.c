@@ -234,7 +234,7 @@ static bool read_operand(parser *p, zl_buffer *text, bool *numeric) {
         if (!read_operand(p, text, numeric)) return false;
         int operand = take_int(p->cx, text);
         zl_buffer_add_int(p->cx, text, *start == '~' ? ~operand : !operand);
-        *numeric = false;
+        *numeric = true;
     }
     p->depth--;
     return true;
@@ -253,14 +253,14 @@ static bool read_expression(parser *p, zl_buffer *text, bool *numeric) {
                           operation == '|'   ? left | right
                           : operation == '&' ? left & right
                                              : left ^ right);
-        *numeric = false;
+        *numeric = true;
     }
     return true;
 }
 
-// Takes `text` over. A leading zero or an overflow keeps it a string.
+// Takes `text` over. An overflow keeps it a string.
 static zl_value typed_number(zl_context *cx, zl_string *text) {
-    zl_value number = text->bytes[0] == '0' && text->length > 1 ? zl_undefined() : zl_numeric_value(text);
+    zl_value number = zl_numeric_value(text);
     if (!zl_is(number, strchr(text->bytes, '.') ? ZL_FLOAT : ZL_INT)) return zl_string_value(text);
     zl_string_release(cx, text);
     return number;
@@ -340,7 +340,8 @@ static void read_entry(parser *p) {
     if (*p->next == '[') {
         p->next = after_blanks(p->next + 1);
         offset = read_bracketed(p, IN_OFFSET);
-        if (offset && *p->next != '=') fail_here(p, IN_VALUE, "'='");
+        if (offset && *p->next != '=')
+            fail(p, !*p->next ? "end of file" : ends_line(*p->next) ? "END_OF_LINE" : "TC_LABEL", "'='");
     } else if (word) {
         fail(p, word->token, NULL);
     }

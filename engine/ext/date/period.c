@@ -252,8 +252,9 @@ static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
     for (int field = 0; field < FIELD_COUNT; field++)
         fields[field] = zl_date_field(data, field_name(field));
     period_data period = {.initialized = true};
-    if (!zl_moment_in(fields[START]) || !restore_date(fields[START], &period.start) || !restore_date(fields[CURRENT], &period.current) ||
-        !restore_date(fields[END], &period.end) || !zl_interval_in(fields[INTERVAL])) {
+    if (!zl_moment_in(fields[START]) || !restore_date(fields[START], &period.start) ||
+        !restore_date(fields[CURRENT], &period.current) || !restore_date(fields[END], &period.end) ||
+        !zl_interval_in(fields[INTERVAL])) {
         return false;
     }
     if (!zl_is(fields[RECURRENCES], ZL_INT) || (uint64_t)fields[RECURRENCES].integer > INT32_MAX) return false;
@@ -303,17 +304,17 @@ static void step_period(zl_context *cx, zl_object *subject, void *state) {
 
 static void rewind_period(zl_context *cx, zl_object *subject, void *state) {
     period_data *period = ZL_DATA(period_data, subject);
-    *(int64_t *)state = 0;
     period->current = period->start;
     if (!is_present(&period->start)) zl_date_throw_unconstructed(cx, "DatePeriod");
     if (!period->includes_start) step_period(cx, subject, state);
+    *(int64_t *)state = 0;
 }
 
 static bool period_is_valid(zl_context *cx, zl_object *subject, void *state) {
     const period_data *period = ZL_DATA(period_data, subject);
     if (!is_present(&period->current)) return false;
     if (is_present(&period->end)) return zl_moment_compare(&period->current, &period->end) < period->includes_end;
-    return *(int64_t *)state < period->recurrences + !period->includes_start;
+    return *(int64_t *)state < period->recurrences;
 }
 
 static zl_value period_current(zl_context *cx, zl_object *subject, void *state) {

@@ -20,7 +20,8 @@ static void fn_header_remove(zl_context *cx, zl_string *name) {
 //@ function headers_list(): array
 static zl_array *fn_headers_list(zl_context *cx) {
     zl_array *lines = zl_response_of(cx)->headers;
-    return lines ? zl_array_retain(lines) : zl_empty_array();
+    // The command line sends none.
+    return lines && zl_current_sapi(cx) != ZL_SAPI_CLI ? zl_array_retain(lines) : zl_empty_array();
 }
 
 //@ function headers_sent(&$filename = null, &$line = null): bool

@@ -91,6 +91,26 @@ static zl_array *fn_sys_getloadavg(zl_context *cx) {
     return zl_array_from_values(cx, (zl_value[]){zl_float(loads[0]), zl_float(loads[1]), zl_float(loads[2])}, 3);
 }
 
+// Every extension is built in, so there is none that could still be loaded.
+//@ function dl(string $extension_filename): bool
+static bool fn_dl(zl_context *cx, zl_string *file) {
+    zl_string *name = zl_string_new(cx, file->bytes, strcspn(file->bytes, "."));
+    bool loaded = false;
+    if (!zl_ini_bool(cx, ZL_INI(enable_dl))) {
+        zl_warn(cx, "Dynamically loaded extensions aren't enabled");
+    } else if (file->length >= PATH_MAX) {
+        zl_warn(cx, "Filename exceeds the maximum allowed length of %d characters", PATH_MAX);
+    } else if (strchr(file->bytes, '/')) {
+        zl_warn(cx, "Temporary module name should contain only filename");
+    } else if ((loaded = zl_extension_is_loaded(cx->engine, name->bytes))) {
+        zl_raise(cx, ZL_E_WARNING, "Module \"%s\" is already loaded", name->bytes);
+    } else {
+        zl_warn(cx, "Unable to load dynamic library '%s' (zlife has no such extension)", file->bytes);
+    }
+    zl_string_release(cx, name);
+    return loaded;
+}
+
 //@ state
 typedef struct process_title {
     zl_string *text;
