@@ -154,7 +154,7 @@ void zl_warn_of_values(zl_context *cx, const zl_function *function, uint32_t cou
 }
 
 ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
-                        zl_array *more, uint32_t flags) {
+                        zl_array *more, uint32_t flags, zl_value *given) {
     const zl_function *function = callable->function;
     if (ZL_UNLIKELY(atomic_load_explicit(&cx->interrupt, memory_order_relaxed) & ZL_INTERRUPT_TIMEOUT)) {
         zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~ZL_INTERRUPT_TIMEOUT) & ZL_INTERRUPT_TIMEOUT);
@@ -171,6 +171,7 @@ ZL_INLINE zl_value call(zl_context *cx, const zl_callable *callable, uint32_t co
         frame->registers[i] = ZL_UNLIKELY(function->by_reference) ? adapt_argument(cx, function, i, arguments[i])
                                                                   : zl_retain(zl_deref(arguments[i]));
     }
+    if (given) zl_replace(cx, given, zl_undefined()); // The frame holds it now.
     if (more && !zl_bind_arguments(cx, frame, more)) return zl_undefined();
     frame->caller = cx->frame;
     return zl_invoke(cx, frame, more ? zl_entry_for_bound(frame) : frame->function->entry, frame->function->code);
@@ -181,12 +182,18 @@ ZL_INLINE zl_value plain(zl_context *cx, zl_value result) {
 }
 
 zl_value zl_call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments) {
-    return plain(cx, call(cx, callable, count, arguments, NULL, ZL_FRAME_FROM_C));
+    return plain(cx, call(cx, callable, count, arguments, NULL, ZL_FRAME_FROM_C, NULL));
+}
+
+zl_value zl_call_giving(zl_context *cx, const zl_callable *callable, zl_value given, zl_value other) {
+    zl_value result = call(cx, callable, 2, (zl_value[]){given, other}, NULL, ZL_FRAME_FROM_C, &given);
+    zl_release(cx, given);
+    return plain(cx, result);
 }
 
 zl_value zl_call_for_reference(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments,
                                zl_array *more) {
-    return call(cx, callable, count, arguments, more, ZL_FRAME_FROM_C);
+    return call(cx, callable, count, arguments, more, ZL_FRAME_FROM_C, NULL);
 }
 
 zl_value zl_call_from(zl_context *cx, zl_string *file, uint32_t line, bool strict, const zl_callable *callable,
@@ -201,7 +208,7 @@ zl_value zl_call_from(zl_context *cx, zl_string *file, uint32_t line, bool stric
                           .origin = {.file = file, .line = line}};
     *frame = (zl_frame){.function = site, .caller = cx->frame};
     cx->frame = frame;
-    zl_value result = plain(cx, call(cx, callable, 0, NULL, arguments, 0));
+    zl_value result = plain(cx, call(cx, callable, 0, NULL, arguments, 0, NULL));
     cx->frame = frame->caller;
     zl_free(cx, site);
     return result;

@@ -34,6 +34,8 @@ ZL_MUST_USE zl_value zl_callable_to_value(zl_context *cx, const zl_callable *cal
 ZL_MUST_USE zl_string *zl_callable_name(zl_context *cx, zl_value value);
 
 ZL_MUST_USE zl_value zl_call(zl_context *cx, const zl_callable *callable, uint32_t count, const zl_value *arguments);
+// With two arguments, the first of which it takes over, so that the callee may change it in place.
+ZL_MUST_USE zl_value zl_call_giving(zl_context *cx, const zl_callable *callable, zl_value given, zl_value other);
 // After the positional arguments come the elements of `more` (may be NULL), whose string keys are names.
 ZL_MUST_USE zl_value zl_call_with(zl_context *cx, const zl_callable *callable, uint32_t count,
                                   const zl_value *arguments, zl_array *more);

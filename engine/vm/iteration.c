@@ -10,8 +10,22 @@ typedef struct walk {
     uint32_t declared; // How far an object's layout has been walked.
 } walk;
 
-static zl_value call_step(zl_context *cx, zl_object *iterator, zl_magic method) {
-    return zl_call_method(cx, iterator, iterator->class->magic[method], 0, NULL);
+// A built-in step has no arguments to bind or release, so its glue is called directly.
+static zl_value call_step(zl_context *cx, zl_object *iterator, zl_magic step) {
+    const zl_function *method = iterator->class->magic[step];
+    if (!method->native || cx->exception || atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) {
+        return zl_call_method(cx, iterator, method, 0, NULL);
+    }
+    zl_frame *frame = zl_stack_top(cx);
+    if (!zl_check_depth(cx) || !zl_ensure_stack(cx, frame, sizeof *frame)) return zl_undefined();
+    *frame = (zl_frame){method, .this = zl_object_retain(iterator), ZL_FRAME_HAS_THIS | ZL_FRAME_FROM_C,
+                        .caller = cx->frame};
+    cx->frame = frame;
+    zl_value result = method->native(cx, frame);
+    cx->frame = frame->caller;
+    zl_object_release(cx, iterator);
+    if (ZL_UNLIKELY(cx->exception)) zl_replace(cx, &result, zl_undefined());
+    return result;
 }
 
 zl_object *zl_iterator_open(zl_context *cx, zl_object *traversable) {
@@ -234,12 +248,14 @@ static bool next_property(zl_context *cx, zl_object *object, walk *state, bool b
         if (zl_is_defined(*value) || cx->exception) return !cx->exception;
     }
     for (;;) {
-if (!object->dynamic || !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key)) return false;
-// A private property of this scope hides a dynamic one of its name.
-if (zl_look_up_property(class, key->string, cx->frame->function->scope).outcome != ZL_DECLARED) break;
-zl_release(cx, *key);
-zl_release(cx, *value);
-}
+        if (!object->dynamic ||
+            !next_by_cursor(cx, state->cursor, zl_object_dynamic(cx, object), by_reference, value, key))
+            return false;
+        // A private property of this scope hides a dynamic one of its name.
+        if (zl_look_up_property(class, key->string, cx->frame->function->scope).outcome != ZL_DECLARED) break;
+        zl_release(cx, *key);
+        zl_release(cx, *value);
+    }
     const char *class_name, *name;
     size_t length;
     if (zl_unmangle(key->string, &class_name, &name, &length) && class_name)

@@ -136,7 +136,7 @@ void zl_array_object_set_storage(zl_context *cx, zl_object *self, zl_value stora
             storage.object = zl_lazy_resolve(cx, storage.object);
         }
     }
-    if (!cx->exception) zl_array_object_link(cx, self, storage);
+    if (!cx->exception && zl_store_may_change(cx, zl_store_of(self))) zl_array_object_link(cx, self, storage);
 }
 
 // The caller releases it. Undefined on an exception.

@@ -312,12 +312,12 @@ enum {
     PREFIX_RIGHT = 5,
 };
 
-//@ function RecursiveTreeIterator::__construct(#[HiddenType] object $iterator,
+//@ function RecursiveTreeIterator::__construct(RecursiveIterator|IteratorAggregate $iterator,
 //@     int $flags = RecursiveTreeIterator::BYPASS_KEY, int $cachingIteratorFlags = CachingIterator::CATCH_GET_CHILD,
 //@     int $mode = RecursiveTreeIterator::SELF_FIRST)
-static void construct_tree(zl_context *cx, zl_object *self, zl_object *source, int64_t flags, int64_t caching_flags,
+static void construct_tree(zl_context *cx, zl_object *self, zl_value source, int64_t flags, int64_t caching_flags,
                            int64_t mode) {
-    zl_object *root = root_of(cx, source);
+    zl_object *root = root_of(cx, source.object);
     if (!root) return;
     zl_value arguments[] = {zl_object_value(root), zl_int(caching_flags)};
     start_walk(cx, self, zl_construct(cx, ZL_CLASS(cx, RecursiveCachingIterator), 2, arguments, NULL), mode, flags);

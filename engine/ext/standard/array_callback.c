@@ -62,8 +62,7 @@ static bool fn_array_all(zl_context *cx, zl_array *array, zl_callable *test) {
 static zl_value fn_array_reduce(zl_context *cx, zl_array *array, zl_callable *step, zl_value initial) {
     zl_value carried = zl_retain(initial);
     ZL_ARRAY_EACH (array, position) {
-        zl_value next = zl_call(cx, step, 2, (zl_value[]){carried, array->values[position]});
-        zl_replace(cx, &carried, next);
+        carried = zl_call_giving(cx, step, carried, array->values[position]);
         if (cx->exception) break;
     }
     return carried;
@@ -117,22 +116,27 @@ typedef struct walk {
     const zl_callable *visit;
     zl_value extra; // May be undefined.
     bool recurses;
+    const zl_reference *holder; // Of the array being walked; NULL at the top.
+    const struct walk *outer;
 } walk;
 
 static void walk_variable(zl_context *cx, const walk *job, zl_reference *variable);
+
+static bool is_being_walked(const walk *job, const zl_reference *element) {
+    if (element->refs <= 2) return false; // Only its array and this visit hold it.
+    while (job && job->holder != element)
+        job = job->outer;
+    return job;
+}
 
 static void visit_element(zl_context *cx, const walk *job, zl_reference *element, zl_value key) {
     zl_value arguments[] = {zl_retain(zl_reference_value(element)), zl_retain(key), job->extra};
     if (!job->recurses || !zl_is(element->value, ZL_ARRAY)) {
         zl_release(cx, zl_call(cx, job->visit, zl_is_defined(job->extra) ? 3 : 2, arguments));
+    } else if (is_being_walked(job, element)) {
+        zl_throw(cx, ZL_ERROR, "Recursion detected");
     } else if (zl_check_depth(cx)) {
-        zl_array *nested = zl_array_separate(cx, &element->value);
-        if (zl_array_enter(nested)) {
-            walk_variable(cx, job, element);
-            if (zl_is(element->value, ZL_ARRAY) && element->value.array == nested) zl_array_leave(nested);
-        } else {
-            zl_throw(cx, ZL_ERROR, "Recursion detected");
-        }
+        walk_variable(cx, &(walk){job->visit, job->extra, true, element, job}, element);
     }
     zl_release(cx, arguments[0]);
     zl_release(cx, arguments[1]);

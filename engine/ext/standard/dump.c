@@ -64,9 +64,9 @@ static void dump_end(zl_context *cx, dump_state *dumper, size_t indent) {
 }
 
 static void dump_array(zl_context *cx, dump_state *dumper, zl_array *array, const char *mark, uint32_t refs,
-                       bool guarded, size_t indent) {
+                       size_t indent) {
     zl_buffer *out = &dumper->out;
-    if (guarded && !zl_array_enter(array)) {
+    if (!zl_array_enter(array)) {
         zl_buffer_add_text(cx, out, "*RECURSION*\n");
         return;
     }
@@ -79,7 +79,7 @@ static void dump_array(zl_context *cx, dump_state *dumper, zl_array *array, cons
         dump_key(cx, dumper, zl_array_key_at(array, position), false, indent + 2);
         dump(cx, dumper, array->values[position], 0, indent + 2);
     }
-    if (guarded) zl_array_leave(array);
+    zl_array_leave(array);
     zl_array_release(cx, array);
     dump_end(cx, dumper, indent);
 }
@@ -181,8 +181,7 @@ static void dump(zl_context *cx, dump_state *dumper, zl_value value, uint32_t hi
         dump(cx, dumper, value.reference->value, 0, indent + 2);
         dump_end(cx, dumper, indent);
     } else if (zl_is(zl_deref(value), ZL_ARRAY)) {
-        bool guarded = dumper->counts || zl_is(value, ZL_REFERENCE);
-        dump_array(cx, dumper, zl_deref(value).array, mark, refs, guarded, indent);
+        dump_array(cx, dumper, zl_deref(value).array, mark, refs, indent);
     } else if (zl_is(zl_deref(value), ZL_OBJECT)) {
         dump_object(cx, dumper, zl_deref(value).object, mark, refs, indent);
     } else {

@@ -1,5 +1,6 @@
 // Filters that scripts write as classes, and attaching filters to streams.
 #include "ext/standard/stream_wrappers.h"
+#include "request/request.h"
 
 //@ constants
 enum {
@@ -150,7 +151,7 @@ static int64_t call_filter(zl_context *cx, zl_object *object, zl_stream *stream,
 static zl_filter_status run_user(zl_context *cx, zl_stream_filter *filter, zl_string *input, zl_buffer *output,
                                  int flags) {
     zl_object *object = *ZL_STREAM_DATA(zl_object *, filter);
-    if (!filter->stream || cx->exception) return ZL_FILTER_FAILED;
+    if (!filter->stream || cx->exception || cx->request->had_fatal_error) return ZL_FILTER_FAILED;
     zl_reference *consumed = zl_reference_new(cx, filter->writes ? zl_int(0) : zl_null());
     zl_value arguments[] = {new_brigade(cx), new_brigade(cx), zl_reference_value(consumed),
                             zl_bool(flags & ZL_FILTER_CLOSE)};

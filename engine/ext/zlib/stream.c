@@ -219,6 +219,7 @@ static zl_filter_status run_filter(zl_context *cx, zl_stream_filter *filter, zl_
     state->has_unflushed |= input->length > 0;
     int flush = flags & ZL_FILTER_FLUSH && state->has_unflushed ? Z_SYNC_FLUSH : Z_NO_FLUSH;
     if (flags) state->has_unflushed = false;
+    if (!input->length && flush == Z_NO_FLUSH && !(flags & ZL_FILTER_CLOSE)) return ZL_FILTER_HUNGRY;
     int status = zl_codec_run(cx, &state->codec, input->bytes, input->length,
                               flags & ZL_FILTER_CLOSE ? Z_FINISH : flush, output, SIZE_MAX);
     state->has_ended = status == Z_STREAM_END;
