@@ -14,14 +14,17 @@ FLAGS_dev := -O1 -g
 FLAGS_sanitize := -fsanitize-address-use-after-return=never -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
 LINK_release := -Wl,--thinlto-cache-dir=$(BUILD)/lto
 
-CPPFLAGS := -D_GNU_SOURCE -iquote engine -iquote . -iquote $(BUILD)/generated
+PREFIX ?= /usr/local
+CPPFLAGS := -D_GNU_SOURCE -DZL_EXTENSION_FOLDER=\"$(PREFIX)/lib/zlife\" -iquote engine -iquote . -iquote $(BUILD)/generated
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
 # Vectorised copies of a value would stall on the two scalar stores that made it.
-COMMON_FLAGS := $(FLAGS_$(MODE)) $(WARNINGS) -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt \
+COMMON_FLAGS := $(FLAGS_$(MODE)) $(WARNINGS) -fPIC -fvisibility=protected -fno-strict-aliasing -fno-plt \
 	-ffunction-sections -fdata-sections -fno-slp-vectorize -fno-math-errno -ffp-contract=off
 CFLAGS := -std=gnu17 $(COMMON_FLAGS)
 CXXFLAGS := -std=c++17 -fno-exceptions -fno-rtti $(COMMON_FLAGS)
 LDFLAGS := $(FLAGS_$(MODE)) $(LINK_$(MODE)) -fuse-ld=lld-19 -Wl,--gc-sections,--as-needed,-z,pack-relative-relocs
+# Shared extensions link against whatever holds the engine.
+ENGINE_LDFLAGS := $(LDFLAGS) -Wl,--export-dynamic-symbol='zl_*'
 LIBS := -lm -lpthread
 PACKAGES := make clang-19 lld-19 python3 libxxhash-dev
 
@@ -29,16 +32,30 @@ ENGINE_SOURCES := $(sort $(shell find engine -name '*.c'))
 # Files with `//@` declarations are compiled through a generated file that includes them and adds their glue.
 DECLARING := $(sort $(shell grep -rl '^//@' engine --include='*.c' --include='*.h'))
 GLUED := $(filter %.c,$(DECLARING))
-ENGINE_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(GLUED),$(ENGINE_SOURCES))) \
-	$(patsubst %.c,$(BUILD)/generated/%.glue.o,$(GLUED)) $(BUILD)/generated/builtins.o
+objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(GLUED),$(1))) \
+	$(patsubst %.c,$(BUILD)/generated/%.glue.o,$(filter $(GLUED),$(1)))
+# A folder of engine/ext with a shared.mk becomes $(BUILD)/ext/NAME.so; see docs/builtins.md.
+SHARED := $(patsubst engine/ext/%/shared.mk,%,$(sort $(wildcard engine/ext/*/shared.mk)))
+SHARED_EXTENSIONS := $(SHARED:%=$(BUILD)/ext/%.so)
+ENGINE_OBJECTS := $(call objects_of,$(filter-out $(addsuffix /%,$(SHARED:%=engine/ext/%)),$(ENGINE_SOURCES))) $(BUILD)/generated/builtins.o
 
 # A build.mk adds to LIBS, PACKAGES, ENGINE_OBJECTS, PROGRAMS and GENERATED_HEADERS, and has its own rules.
-include $(sort $(wildcard engine/*/build.mk engine/ext/*/build.mk))
+include $(sort $(wildcard engine/*/build.mk engine/ext/*/build.mk engine/ext/*/shared.mk))
 include $(sort $(wildcard sapi_*/build.mk t/build.mk tools/build.mk conf/build.mk))
 
 .PHONY: all objects clean format
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(SHARED_EXTENSIONS)
 objects: $(ENGINE_OBJECTS)
+
+define shared_extension
+$(1)_OBJECTS += $(call objects_of,$(filter engine/ext/$(1)/%,$(ENGINE_SOURCES)))
+$$($(1)_OBJECTS): private CPPFLAGS += $$($(1)_FLAGS)
+$(BUILD)/ext/$(1).so: $$($(1)_OBJECTS) $($(1)_NEEDS:%=$(BUILD)/ext/%.so)
+	@mkdir -p $$(@D)
+	@echo "  LD $$@"
+	@$(CC) -shared $(LDFLAGS) -Wl,-soname,$(1).so,-rpath,'$$$$ORIGIN' $$^ $$($(1)_LIBS) -o $$@
+endef
+$(foreach name,$(SHARED),$(eval $(call shared_extension,$(name))))
 
 # The generator rewrites only the files that change.
 $(BUILD)/generated/stamp: $(DECLARING) $(wildcard tools/generate_builtins tools/builtin_generator/*.py)
@@ -53,11 +70,11 @@ define compile
 @$(1) $(CPPFLAGS) -MMD -MP -c $< -o $@
 endef
 
-$(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS)
+$(BUILD)/objects/%.o: %.c Makefile | $(GENERATED_HEADERS)
 	$(call compile,$(CC) $(CFLAGS))
-$(BUILD)/objects/%.o: %.cpp
+$(BUILD)/objects/%.o: %.cpp Makefile
 	$(call compile,$(CXX) $(CXXFLAGS))
-$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED_HEADERS)
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c Makefile | $(GENERATED_HEADERS)
 	$(call compile,$(CC) $(CFLAGS))
 
 format:

@@ -1,6 +1,5 @@
 DOCROOT ?= conf/example
 PORT ?= 8080
-PREFIX ?= /usr/local
 APACHE_CONF ?= /etc/apache2
 
 .PHONY: packages run install
@@ -17,6 +16,7 @@ install: all
 	install -d "$(DESTDIR)$$($(APXS) -q LIBEXECDIR)"
 	$(APXS) -i -n zlife -S LIBEXECDIR="$(DESTDIR)$$($(APXS) -q LIBEXECDIR)" $(BUILD)/mod_zlife.so
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/zlife $(BUILD)/zlife-cgi
+	$(if $(SHARED),install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/zlife" $(SHARED_EXTENSIONS))
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/zlife" conf/php.ini-production conf/example.conf
 	install -D -m 644 -t "$(DESTDIR)$(APACHE_CONF)/mods-available" conf/zlife.load
 	test -e "$(DESTDIR)$(APACHE_CONF)/mods-available/zlife.conf" || \

@@ -9,4 +9,4 @@ $(APACHE_OBJECTS): private CPPFLAGS += $(APACHE_FLAGS)
 # httpd unloads its modules on a restart; the libraries behind this one cannot all survive that.
 $(BUILD)/mod_zlife.so: $(APACHE_OBJECTS) $(ENGINE_OBJECTS)
 	@echo "  LD $@"
-	@$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete,--exclude-libs,ALL $^ $(LIBS) -o $@
+	@$(CC) -shared $(LDFLAGS) -Wl,-z,nodelete,--version-script=engine/exports.map $^ $(LIBS) -o $@

@@ -3,4 +3,4 @@ PACKAGES += media-types
 
 $(BUILD)/zlife: $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard sapi_cli/*.c)) $(ENGINE_OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -o $@

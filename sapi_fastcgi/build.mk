@@ -3,4 +3,4 @@ PROGRAMS += $(BUILD)/zlife-cgi
 $(BUILD)/zlife-cgi: $(addprefix $(BUILD)/objects/,sapi_fastcgi/cgi.o sapi_cli/command.o sapi_cli/status_reason.o) \
 		$(ENGINE_OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(LDFLAGS) $^ $(LIBS) -o $@
+	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -o $@

@@ -11,4 +11,4 @@ test:
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ENGINE_OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(LDFLAGS) $^ $(LIBS) -lcheck_pic -lsubunit -o $@
+	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -lcheck_pic -lsubunit -o $@

@@ -42,7 +42,7 @@ static const zl_constant *builtin_constant(zl_context *cx, const zl_native_const
 static const void *builtin_definition(zl_context *cx, zl_symbol_kind kind, const zl_symbol *symbol) {
     if (kind == ZL_SYMBOL_FUNCTION) return zl_builtin_function(cx, symbol);
     if (kind == ZL_SYMBOL_CLASS) return zl_builtin_class(cx, symbol->native);
-    return builtin_constant(cx, symbol->native);
+    return builtin_constant(cx, zl_native_constant_loaded(cx, symbol->native));
 }
 
 const void *zl_resolve_symbol_slow(zl_context *cx, zl_symbol_kind kind, const zl_symbol *symbol) {

@@ -3,6 +3,7 @@
 #include "code/native.h"
 
 #include "code/generation.h"
+#include "code/library.h"
 #include "code/link.h"
 #include "compile/compile.h"
 
@@ -65,7 +66,8 @@ const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol) 
 static ZL_NOINLINE const zl_class *compile_class(zl_context *cx, const zl_native_class *native) {
     zl_class_declaration *declaration =
         (zl_class_declaration *)compile_native(cx, native->name, native->source, native->extension)->class;
-    declaration->handlers = native->handlers;
+    declaration->handlers =
+        native->library ? zl_library_symbol(cx, native->library, native->handlers_symbol) : native->handlers;
     for (uint32_t i = 0; i < native->method_count; i++) {
         const zl_native_method *method = &native->methods[i];
         zl_string *key = zl_intern(cx, method->key, strlen(method->key));
@@ -80,6 +82,10 @@ static ZL_NOINLINE const zl_class *compile_class(zl_context *cx, const zl_native
 const zl_class *zl_builtin_class(zl_context *cx, const zl_native_class *native) {
     const zl_class *class = atomic_load_explicit(&cx->generation->builtin_classes[native->index], memory_order_acquire);
     return ZL_LIKELY(class) ? class : compile_class(cx, native);
+}
+
+const zl_native_constant *zl_native_constant_loaded(zl_context *cx, const zl_native_constant *native) {
+    return native && native->library ? zl_library_symbol(cx, native->library, native->text) : native;
 }
 
 static zl_value interned_text(zl_context *cx, const char *text, size_t length) {
@@ -99,6 +105,7 @@ zl_value zl_builtin_constant_value(zl_context *cx, const zl_string *name) {
         native = zl_native_find(&zl_native_symbols[ZL_SYMBOL_CONSTANT], key->bytes, key->length);
         zl_string_release(cx, key);
     }
+    native = zl_native_constant_loaded(cx, native);
     return native && !native->compute && !native->deprecation ? static_value(cx, native) : zl_undefined();
 }
 
@@ -130,6 +137,7 @@ void zl_describe_builtin_constant(zl_context *cx, const zl_string *class_name, z
     zl_string *key = zl_string_format(cx, "%s::%s", class_name->bytes, constant->name->bytes);
     const zl_native_constant *native = zl_native_find(&zl_native_class_constants, key->bytes, key->length);
     zl_string_release(cx, key);
+    native = zl_native_constant_loaded(cx, native);
     constant->value.value = static_value(cx, native);
     if (!native->deprecation) return;
     constant->flags |= ZL_DEPRECATED;

@@ -26,6 +26,8 @@ typedef struct zl_native_class {
     const char *source;
     const zl_native_method *methods; // Those that are not abstract.
     const zl_object_handlers *handlers;
+    const char *library; // When set, the handlers are in that shared extension, under this symbol.
+    const char *handlers_symbol;
 } zl_native_class;
 
 typedef struct zl_native_constant {
@@ -35,7 +37,11 @@ typedef struct zl_native_constant {
     const char *text;
     zl_value (*compute)(zl_context *cx); // When set, gives the value, once in each request.
     const char *deprecation;             // What follows "Constant NAME is deprecated", or NULL.
+    const char *library; // When set, this only stands for the descriptor named `text` in that shared extension.
 } zl_native_constant;
+
+// The descriptor that has the value.
+const zl_native_constant *zl_native_constant_loaded(zl_context *cx, const zl_native_constant *native);
 
 enum { ZL_INI_USER = 1, ZL_INI_PERDIR = 2, ZL_INI_SYSTEM = 4, ZL_INI_ALL = 7 };
 

@@ -1,5 +1,6 @@
 // Module start-up and shutdown, the pool of contexts, and the succession of generations.
 #include "request/engine.h"
+#include "code/library.h"
 
 #include "code/unit_cache.h"
 #include "request/ini.h"
@@ -79,6 +80,8 @@ static void list_disabled_functions(zl_context *cx) {
 static void configure(zl_context *cx) {
     zl_configuration_load(cx);
     list_disabled_functions(cx);
+    const char *problem = cx->engine->options.serves_many ? zl_load_libraries() : NULL;
+    if (problem) zl_raise(cx, ZL_E_CORE_WARNING, "Unable to load an extension: %s", problem);
     cx->engine->directory = zl_engine_keep(cx->engine, zl_current_directory(cx)->bytes);
 }
 

@@ -1,5 +1,6 @@
 """Writes the file that includes a declaring C file and adds its argument checks and descriptors."""
 from .defaults import default_value
+from .library import hook_definition
 from .model import Catalog, Constant, DeclarationError, File, Function, Parameter, c_name, c_string, function_flags
 from .source import TYPE_WORDS, function_source
 
@@ -155,8 +156,8 @@ class Glue:
                 call if c_type == "void" else f"{c_type} result = {call}", *self.finishers, f"return {result};"]
         return [f'_Static_assert(__builtin_types_compatible_p(__typeof__({target.name}), {expected}), '
                 f'"{function.place.path}:{function.place.line}: {target.name} must be {expected}");',
-                f"{'' if function.owner else 'static '}zl_value zl_glue_{c_name(function.name)}"
-                "(zl_context *cx, zl_frame *frame) {", *(f"    {line}" for line in body), "}"]
+                f"{'' if function.owner or function.place.library else 'static '}zl_value "
+                f"zl_glue_{c_name(function.name)}(zl_context *cx, zl_frame *frame) {{", *(f"    {line}" for line in body), "}"]
 
 
 def function_descriptor(function: Function) -> str:
@@ -182,7 +183,7 @@ def glue_file(catalog: Catalog, file: File) -> str:
     for function in file.functions:
         if not catalog.is_abstract(function):
             lines += ["", *Glue(catalog, function).lines()]
-        if not function.owner:
+        if not function.owner and not function.place.library:
             lines.append(function_descriptor(function))
     lines += [constant_descriptor(constant) for constant in file.constants]
     # The tables, which are in another file, reach this one's static definitions through these names.
@@ -190,5 +191,5 @@ def glue_file(catalog: Catalog, file: File) -> str:
               f'__attribute__((alias("{item.handlers}")));' for item in file.classes if item.handlers]
     lines += [f"bool zl_on_change_{c_name(setting.name)}(zl_context *cx, zl_string *value, zl_ini_stage stage) "
               f"{{ return {setting.on_change}(cx, value, stage); }}" for setting in file.settings if setting.on_change]
-    lines += [f"void {hook.name}(zl_context *cx) {{ {hook.function}(cx); }}" for hook in file.hooks]
+    lines += map(hook_definition, file.hooks)
     return "\n".join(lines) + "\n"

@@ -1,6 +1,13 @@
 """What `//@` comments declare, and the catalog of all of it."""
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Iterable, Protocol, TypeVar
+
+
+@cache
+def is_shared(folder: Path) -> bool:
+    return (folder / "shared.mk").exists()
 
 
 @dataclass
@@ -8,6 +15,12 @@ class Place:
     path: str
     line: int
     extension: str
+
+    @property
+    def library(self) -> str:
+        """The shared object that the declaration's code goes to, or nothing: a folder says so with a shared.mk."""
+        folder = Path(self.path).parent
+        return folder.name if is_shared(folder) else ""
 
 
 class DeclarationError(Exception):

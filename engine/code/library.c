@@ -1,0 +1,45 @@
+// Finding and loading the extensions that are shared objects.
+#include "code/library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Beside the program or module that holds the engine, as in a build folder; else where they are installed.
+static void *open_library(const char *name) {
+    Dl_info info;
+    struct link_map *self;
+    char origin[PATH_MAX];
+    char path[PATH_MAX + NAME_MAX];
+    dladdr1((void *)open_library, &info, (void **)&self, RTLD_DL_LINKMAP);
+    if (!realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", origin)) origin[0] = '\0';
+    const char *slash = strrchr(origin, '/');
+    snprintf(path, sizeof path, "%.*s/ext/%s.so", slash ? (int)(slash - origin) : 0, origin, name);
+    if (!slash || access(path, F_OK) != 0) snprintf(path, sizeof path, "%s/%s.so", ZL_EXTENSION_FOLDER, name);
+    return dlopen(path, RTLD_LAZY | RTLD_NODELETE);
+}
+
+// One that is loaded is found by its soname, even when its file can no longer be read.
+static void *find_library(const char *name) {
+    char soname[NAME_MAX];
+    snprintf(soname, sizeof soname, "%s.so", name);
+    void *handle = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+    return handle ? handle : open_library(name);
+}
+
+const char *zl_load_libraries(void) {
+    for (const char *const *name = zl_native_libraries; *name; name++) {
+        if (!open_library(*name)) return dlerror();
+    }
+    return NULL;
+}
+
+void *zl_library_symbol(zl_context *cx, const char *library, const char *symbol) {
+    void *handle = find_library(library);
+    void *address = handle ? dlsym(handle, symbol) : NULL;
+    if (!address) zl_fatal(cx, "Unable to load extension %s: %s", library, dlerror());
+    return address;
+}

@@ -1,0 +1,19 @@
+// Extensions on heavy libraries are shared objects, ext/NAME.so. Their descriptors are in the engine's tables, so
+// their names are known from the start, but each is loaded only when first used, and then stays.
+#pragma once
+#include "value/error.h"
+
+// Ends with NULL.
+extern const char *const zl_native_libraries[];
+
+// For a server, before it drops its privileges. Gives NULL, or the loader's message.
+const char *zl_load_libraries(void);
+// A fatal error if the library or the symbol is missing.
+void *zl_library_symbol(zl_context *cx, const char *library, const char *symbol);
+
+// The same, remembered in `*cache`.
+static inline void *zl_library_cached(zl_context *cx, const char *library, const char *symbol, void *_Atomic *cache) {
+    void *address = atomic_load_explicit(cache, memory_order_acquire);
+    if (ZL_UNLIKELY(!address)) atomic_store(cache, address = zl_library_symbol(cx, library, symbol));
+    return address;
+}
