@@ -6,10 +6,13 @@ typedef struct zl_arena {
     char *next;
     char *end;
     struct zl_arena_chunk *chunks;
+    struct zl_arena_chunk *spares;
 } zl_arena;
 
 void *zl_arena_grow(zl_arena *arena, size_t size);
 void zl_arena_free(zl_arena *arena);
+// Empties it, but keeps some memory for its next use: malloc would hand that back to the kernel each time.
+void zl_arena_reset(zl_arena *arena);
 
 // Uninitialised, aligned to 8 bytes.
 static inline void *zl_arena_alloc(zl_arena *arena, size_t size) {

@@ -72,17 +72,42 @@ typedef struct workspace {
     zl_arena arena;
     zl_cleanup cleanup;
     zl_compiler compiler;
+    struct workspace *next_idle;
 } workspace;
+
+// Workspaces stay until the request ends. It needs several, since compiling a call may compile a built-in.
+//@ state
+typedef struct compile_state {
+    workspace *idle;
+} compile_state;
 
 static void free_arena(void *arena) {
     zl_arena_free(arena);
 }
 
+static workspace *take_workspace(zl_context *cx) {
+    compile_state *state = ZL_STATE(cx, compile_state);
+    workspace *space = state->idle;
+    if (space) {
+        state->idle = space->next_idle;
+        return space;
+    }
+    space = zl_alloc_zeroed(cx, sizeof *space);
+    zl_cleanup_register(cx, &space->cleanup, free_arena, &space->arena);
+    return space;
+}
+
+static void return_workspace(zl_context *cx, workspace *space) {
+    compile_state *state = ZL_STATE(cx, compile_state);
+    zl_arena_reset(&space->arena);
+    space->next_idle = state->idle;
+    state->idle = space;
+}
+
 static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string *file, const char *extension,
                               zl_parse_options options) {
     size_t size_before = zl_generation_size(cx);
-    workspace *space = zl_alloc_zeroed(cx, sizeof *space);
-    zl_cleanup_register(cx, &space->cleanup, free_arena, &space->arena);
+    workspace *space = take_workspace(cx);
     zl_unit *unit = zl_generation_alloc(cx, sizeof *unit);
     unit->file = file;
     zl_compiler *compiler = &space->compiler;
@@ -107,8 +132,7 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
     unit->declarations =
         zl_generation_copy(cx, compiler->declarations.items, unit->declaration_count * sizeof(zl_early_declaration));
     unit->size = zl_generation_size(cx) - size_before;
-    zl_cleanup_run(&space->cleanup);
-    zl_free(cx, space);
+    return_workspace(cx, space);
     return unit;
 }
 

@@ -163,8 +163,9 @@ static void display(zl_context *cx, zl_level level, const report *error, bool to
         zl_string_release(cx, line);
         return;
     } else {
-        zl_buffer_format(cx, &page, "%s\n%s: %s in %s on line %u%s\n%s", before, error->label, error->message->bytes,
-                         error->file, error->line, error->stack, after);
+        zl_buffer_format(cx, &page, "%s\n%s: ", before, error->label);
+        zl_buffer_add_string(cx, &page, error->message);
+        zl_buffer_format(cx, &page, " in %s on line %u%s\n%s", error->file, error->line, error->stack, after);
     }
     zl_output_write(cx, page.bytes, page.length);
     zl_buffer_free(cx, &page);

@@ -157,6 +157,7 @@ enum {
     ZL_PARAMETER_PATH = 1 << 5,             // Built-ins: a string with no NUL.
     ZL_PARAMETER_HIDDEN_TYPE = 1 << 6,      // Built-ins: checked, but Reflection shows no type (`resource`).
     ZL_PARAMETER_UNKNOWN_DEFAULT = 1 << 7,  // Built-ins: optional with no default value.
+    ZL_PARAMETER_UNCHECKED = 1 << 8,        // Built-ins: the type is only shown.
 };
 
 typedef struct zl_parameter {

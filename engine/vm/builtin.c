@@ -21,9 +21,10 @@ bool zl_callable_argument(zl_context *cx, zl_frame *frame, uint32_t index, zl_ca
     zl_string *error = NULL;
     if (ZL_LIKELY(zl_resolve_callable(cx, frame->registers[index], callable, &error))) return true;
     if (frame->function->scope == ZL_CLASS(cx, Closure) && !cx->exception) {
-zl_throw(cx, ZL_TYPE_ERROR, "Failed to create closure from callable: %s", error->bytes);
-}
-const zl_parameter *parameter = zl_parameter_for(frame->function, index); bool nullable = parameter && parameter->type.mask & ZL_TYPE_NULL && parameter->type.mask != ZL_TYPE_MIXED;
+        zl_throw(cx, ZL_TYPE_ERROR, "Failed to create closure from callable: %s", error->bytes);
+    }
+    const zl_parameter *parameter = zl_parameter_for(frame->function, index);
+    bool nullable = parameter && parameter->type.mask & ZL_TYPE_NULL && parameter->type.mask != ZL_TYPE_MIXED;
     zl_throw_argument(cx, ZL_TYPE_ERROR, index + 1, "must be a valid callback%s, %s", nullable ? " or null" : "",
                       error->bytes);
     zl_string_release(cx, error);
@@ -73,7 +74,7 @@ static bool coerce_argument(zl_context *cx, zl_frame *frame, uint32_t index, boo
     const zl_parameter *parameter = zl_parameter_for(frame->function, index);
     zl_value *argument = &frame->registers[index];
     uint32_t mask = parameter->type.mask;
-    if (!zl_is_defined(*argument)) return true;
+    if (!zl_is_defined(*argument) || parameter->flags & ZL_PARAMETER_UNCHECKED) return true;
     if (parameter->flags & ZL_PARAMETER_BY_REFERENCE) {
         bool checked = mask & ZL_TYPE_ARRAY && !(mask & ~(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT));
         return !checked || zl_accepts(mask, zl_deref(*argument)) || refuse(cx, index, parameter, *argument);

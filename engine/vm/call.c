@@ -52,6 +52,7 @@ void zl_prepare_frame(zl_frame *frame, const zl_callable *callable, uint32_t fla
 
 // The argument, retained, as the parameter wants it.
 static zl_value adapt_argument(zl_context *cx, const zl_function *function, uint32_t index, zl_value value) {
+    if (function == &zl_magic_trampoline) return zl_retain_element(value);
     if (!zl_takes_reference(function, index)) return zl_retain(zl_deref(value));
     zl_retain(value);
     if (value.tag != ZL_TAG_REFERENCE && zl_needs_reference(function, index)) zl_make_reference(cx, &value);

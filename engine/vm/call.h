@@ -54,9 +54,10 @@ ZL_MUST_USE zl_object *zl_construct(zl_context *cx, const zl_class *class, uint3
 
 // The data of a Closure object. Its captured variables follow the object, as slots that no property names.
 typedef struct zl_closure {
-    zl_callable callable; // Owns `this`; `closure` is the object itself.
-    zl_value *statics;    // Its static variables, or NULL.
-    bool from_callable;   // Made of a named function or method.
+    zl_callable callable;   // Owns `this`; `closure` is the object itself.
+    zl_value *statics;      // Its static variables, or NULL.
+    zl_function *reflected; // Two, made on demand: see zl_closure_invoke_method() and zl_closure_function().
+    bool from_callable;     // Made of a named function or method.
 } zl_closure;
 
 // As Closure::fromCallable() does.
@@ -65,5 +66,7 @@ ZL_MUST_USE zl_object *zl_closure_from_callable(zl_context *cx, const zl_callabl
 ZL_MUST_USE zl_array *zl_static_variables(zl_context *cx, const zl_function *function, zl_object *closure);
 // Only what it captured.
 ZL_MUST_USE zl_array *zl_closure_captures(zl_context *cx, zl_object *closure);
-// A method like the closure's function, named __invoke, in request memory.
+// Its function; or, for one that __call serves, a built-in of that name. Both of these last as long as the closure.
+const zl_function *zl_closure_function(zl_context *cx, zl_object *closure);
+// A method like the closure's function, named __invoke.
 const zl_function *zl_closure_invoke_method(zl_context *cx, zl_object *closure);

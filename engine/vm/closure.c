@@ -187,9 +187,35 @@ static zl_value invoke_closure(zl_context *cx, zl_frame *frame) {
                                  zl_frame_named_arguments(frame));
 }
 
+static zl_function *reflected_functions(zl_context *cx, zl_object *object) {
+    zl_closure *closure = closure_of(object);
+    if (!closure->reflected) closure->reflected = zl_alloc(cx, 2 * sizeof(zl_function));
+    return closure->reflected;
+}
+
+const zl_function *zl_closure_function(zl_context *cx, zl_object *closure) {
+    const zl_callable *callable = &closure_of(closure)->callable;
+    if (!callable->magic_name) return callable->function;
+    static struct {
+        uint32_t refs, hash;
+        size_t length;
+        char bytes[sizeof "arguments"];
+    } name = {0, 0, sizeof "arguments" - 1, "arguments"};
+    static const zl_parameter rest = {ZL_TYPE_MIXED, ZL_PARAMETER_VARIADIC, {ZL_TYPE_MIXED}, (zl_string *)&name};
+    zl_function *function = &reflected_functions(cx, closure)[1];
+    *function = (zl_function){
+        .flags = ZL_PUBLIC | ZL_FUNCTION_VARIADIC | (callable->function->flags & (ZL_STATIC | ZL_DEPRECATED)),
+        .parameters = &rest,
+        .scope = callable->function->scope,
+        .name = callable->magic_name,
+        .origin.attributes = callable->function->origin.attributes,
+    };
+    return function;
+}
+
 const zl_function *zl_closure_invoke_method(zl_context *cx, zl_object *closure) {
-    const zl_function *function = closure_of(closure)->callable.function;
-    zl_function *method = zl_alloc(cx, sizeof *method);
+    const zl_function *function = zl_closure_function(cx, closure);
+    zl_function *method = &reflected_functions(cx, closure)[0];
     *method = (zl_function){
         .entry = zl_enter_builtin,
         .by_reference = function->by_reference,
@@ -241,7 +267,7 @@ static zl_array *describe_closure(zl_context *cx, zl_object *object, zl_purpose 
     }
     add_unless_empty(cx, info, ZL_STR("static"), zl_static_variables(cx, function, object));
     if (callable->this) zl_array_set(cx, info, ZL_STR("this"), zl_retain(zl_object_value(callable->this)));
-    if (!callable->magic_name) add_unless_empty(cx, info, ZL_STR("parameter"), describe_parameters(cx, function));
+    add_unless_empty(cx, info, ZL_STR("parameter"), describe_parameters(cx, zl_closure_function(cx, object)));
     return info;
 }
 
@@ -256,6 +282,7 @@ static void release_closure(zl_context *cx, zl_object *object) {
             zl_release(cx, closure->statics[i]);
         zl_free(cx, closure->statics);
     }
+    zl_free(cx, closure->reflected);
     zl_string_release(cx, closure->callable.magic_name);
     zl_object_release(cx, closure->callable.this);
 }

@@ -54,7 +54,7 @@ static zl_string *fn_get_called_class(zl_context *cx) {
     return name_of(class);
 }
 
-//@ function get_parent_class(object|string $object_or_class = UNKNOWN): string|false
+//@ function get_parent_class(#[Unchecked] object|string $object_or_class = UNKNOWN): string|false
 static zl_string *fn_get_parent_class(zl_context *cx, zl_value subject) {
     const zl_class *class = zl_is_defined(subject) ? required_class_of(cx, subject) : scope_without_argument(cx);
     return class ? name_of(class->parent) : NULL;
@@ -111,7 +111,7 @@ static zl_array *fn_get_mangled_object_vars(zl_context *cx, zl_object *object) {
     return zl_properties_to_array(cx, zl_standard_properties(cx, zl_lazy_innermost(cx, object)));
 }
 
-//@ function get_class_methods(object|string $object_or_class): array
+//@ function get_class_methods(#[Unchecked] object|string $object_or_class): array
 static zl_array *fn_get_class_methods(zl_context *cx, zl_value subject) {
     const zl_class *class = required_class_of(cx, subject);
     if (!class) return NULL;

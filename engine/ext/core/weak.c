@@ -172,7 +172,7 @@ static zl_array *describe_map(zl_context *cx, zl_object *map, zl_purpose purpose
     ZL_ARRAY_EACH (entries, position) {
         zl_array *pair = zl_array_new_map(cx, 2);
         zl_array_set(cx, pair, ZL_STR("key"), zl_retain(key_at(cx, entries, position)));
-        zl_array_set(cx, pair, ZL_STR("value"), zl_retain_element(entries->values[position]));
+        zl_array_set(cx, pair, ZL_STR("value"), zl_retain(entries->values[position]));
         zl_array_push(cx, pairs, zl_array_value(pair));
     }
     return pairs;

@@ -12,14 +12,26 @@ static zl_object *class_get_constructor(zl_context *cx, zl_object *self) {
     return constructor ? zl_reflect_method(cx, class, constructor, NULL) : NULL;
 }
 
+//@ state
+typedef struct reflection_state {
+    zl_function bare_invoke;
+} reflection_state;
+
 // Without a closure to take it from, Closure's __invoke has no parameters.
 static const zl_function *find_method(zl_context *cx, zl_object *self, zl_string *name) {
     const zl_class *class = zl_subject_class(cx, self);
     const zl_function *method = zl_reflected_method_named(cx, class, zl_held_object(self), name);
     if (method || !zl_string_is_folded(name, "__invoke") || class != ZL_CLASS(cx, Closure)) return method;
-    zl_function *invoke = zl_alloc(cx, sizeof *invoke);
+    zl_function *invoke = &ZL_STATE(cx, reflection_state)->bare_invoke;
     *invoke = (zl_function){.flags = ZL_PUBLIC, .scope = class, .name = ZL_STR("__invoke"), .original = invoke};
     return invoke;
+}
+
+// A closure's __invoke lasts only as long as the closure.
+static zl_object *reflect_method(zl_context *cx, zl_object *self, const zl_function *method) {
+    const zl_class *class = zl_subject_class(cx, self);
+    bool is_invoke = zl_string_is(method->name, "__invoke") && class == ZL_CLASS(cx, Closure);
+    return zl_reflect_method(cx, class, method, is_invoke ? zl_held_object(self) : NULL);
 }
 
 //@ function ReflectionClass::hasMethod(string $name): ~bool
@@ -33,16 +45,15 @@ static bool class_has_method(zl_context *cx, zl_object *self, zl_string *name) {
 static zl_object *class_get_method(zl_context *cx, zl_object *self, zl_string *name) {
     const zl_class *class = zl_subject_class(cx, self);
     const zl_function *method = find_method(cx, self, name);
-    if (method) return zl_reflect_method(cx, class, method, NULL);
+    if (method) return reflect_method(cx, self, method);
     zl_reflection_throw(cx, 0, "Method %s::%s() does not exist", class->name->bytes, name->bytes);
     return NULL;
 }
 
-static void add_method(zl_context *cx, zl_array *methods, const zl_class *class, const zl_function *method,
-                       uint32_t mask) {
+static void add_method(zl_context *cx, zl_array *methods, zl_object *self, const zl_function *method, uint32_t mask) {
     if (!(method->flags & mask & (ZL_VISIBILITY | ZL_STATIC | ZL_ABSTRACT | ZL_FINAL))) return;
-    if (!zl_is_member_of(method->flags, method->scope, class)) return;
-    zl_array_push(cx, methods, zl_object_value(zl_reflect_method(cx, class, method, NULL)));
+    if (!zl_is_member_of(method->flags, method->scope, zl_subject_class(cx, self))) return;
+    zl_array_push(cx, methods, zl_object_value(reflect_method(cx, self, method)));
 }
 
 //@ function ReflectionClass::getMethods(?int $filter = null): ~array
@@ -50,10 +61,10 @@ static zl_array *class_get_methods(zl_context *cx, zl_object *self, zl_optional_
     const zl_class *class = zl_subject_class(cx, self);
     zl_array *methods = zl_array_new(cx, class->methods.count);
     ZL_TABLE_EACH (&class->methods, entry) {
-        add_method(cx, methods, class, entry->item, filter_mask(filter));
+        add_method(cx, methods, self, entry->item, filter_mask(filter));
     }
     if (class == ZL_CLASS(cx, Closure))
-        add_method(cx, methods, class, find_method(cx, self, ZL_STR("__invoke")), filter_mask(filter));
+        add_method(cx, methods, self, find_method(cx, self, ZL_STR("__invoke")), filter_mask(filter));
     return methods;
 }
 

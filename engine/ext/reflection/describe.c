@@ -146,7 +146,7 @@ static void add_parameters(zl_description *description, const zl_function *funct
 void zl_describe_function(zl_description *description, const zl_function *function, const zl_class *class,
                           zl_object *closure) {
     const zl_origin *origin = &function->origin;
-    bool is_closure = closure && ZL_DATA(zl_closure, closure)->callable.function == function;
+    bool is_closure = closure && zl_closure_function(description->cx, closure) == function;
     add_doc_comment(description, origin);
     add_function_heading(description, function, class, is_closure);
     description->indentation += 2;

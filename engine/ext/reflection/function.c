@@ -6,13 +6,8 @@ static const zl_callable *closure_callable(zl_object *closure) {
     return closure ? &ZL_DATA(zl_closure, closure)->callable : &none;
 }
 
-static zl_string *name_of(const zl_function *function, zl_object *closure) {
-    const zl_callable *callable = closure_callable(closure);
-    return callable->function == function && callable->magic_name ? callable->magic_name : function->name;
-}
-
 static zl_string *subject_name(zl_context *cx, zl_object *self) {
-    return name_of(zl_subject_function(cx, self), zl_held_object(self));
+    return zl_subject_function(cx, self)->name;
 }
 
 static zl_value hold(zl_object *closure) {
@@ -21,13 +16,12 @@ static zl_value hold(zl_object *closure) {
 
 zl_object *zl_reflect_function(zl_context *cx, const zl_function *function, zl_object *closure) {
     zl_reflector reflector = {function, NULL, hold(closure)};
-    return zl_reflector_new(cx, ZL_CLASS(cx, ReflectionFunction), reflector, name_of(function, closure), NULL);
+    return zl_reflector_new(cx, ZL_CLASS(cx, ReflectionFunction), reflector, function->name, NULL);
 }
 
 zl_object *zl_reflect_method(zl_context *cx, const zl_class *class, const zl_function *method, zl_object *closure) {
     zl_reflector reflector = {method, class, hold(closure)};
-    return zl_reflector_new(cx, ZL_CLASS(cx, ReflectionMethod), reflector, name_of(method, closure),
-                            method->scope->name);
+    return zl_reflector_new(cx, ZL_CLASS(cx, ReflectionMethod), reflector, method->name, method->scope->name);
 }
 
 static bool has_flag(zl_context *cx, zl_object *self, uint32_t flag) {
@@ -61,7 +55,8 @@ static bool function_in_namespace(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionFunctionAbstract::isClosure(): ~bool
 static bool function_is_closure(zl_context *cx, zl_object *self) {
-    return zl_subject_function(cx, self) == closure_callable(zl_held_object(self))->function ||
+    zl_object *closure = zl_held_object(self);
+    return (closure && zl_subject_function(cx, self) == zl_closure_function(cx, closure)) ||
            has_flag(cx, self, ZL_FUNCTION_CLOSURE);
 }
 
@@ -105,9 +100,7 @@ static zl_object *function_get_closure_this(zl_context *cx, zl_object *self) {
 static zl_object *function_get_closure_scope_class(zl_context *cx, zl_object *self) {
     const zl_callable *callable = closure_callable(zl_held_object(self));
     if (!zl_subject(cx, self) || !callable->function) return NULL;
-    if (!callable->magic_name) return reflect_optional_class(cx, callable->function->scope);
-    const zl_class *class = callable->this ? callable->this->class : callable->called_class;
-    return zl_reflect_class(cx, class->magic[callable->this ? ZL_MAGIC_CALL : ZL_MAGIC_CALL_STATIC]->scope);
+    return reflect_optional_class(cx, callable->function->scope);
 }
 
 //@ function ReflectionFunctionAbstract::getClosureCalledClass(): ~?ReflectionClass
@@ -233,9 +226,9 @@ static zl_array *function_get_attributes(zl_context *cx, zl_object *self, zl_str
 //@ function ReflectionFunction::__construct(Closure|string $function)
 static void function_construct(zl_context *cx, zl_object *self, zl_value subject) {
     zl_object *closure = zl_is(subject, ZL_OBJECT) ? subject.object : NULL;
-    const zl_function *function = closure ? closure_callable(closure)->function : zl_find_function(cx, subject.string);
+    const zl_function *function = closure ? zl_closure_function(cx, closure) : zl_find_function(cx, subject.string);
     if (function) {
-        zl_reflector_set(cx, self, (zl_reflector){function, NULL, hold(closure)}, name_of(function, closure), NULL);
+        zl_reflector_set(cx, self, (zl_reflector){function, NULL, hold(closure)}, function->name, NULL);
     } else {
         zl_reflection_throw(cx, 0, "Function %s() does not exist", subject.string->bytes);
     }

@@ -50,7 +50,7 @@ static const zl_function *function_argument(zl_context *cx, zl_value subject, zl
     if (zl_is(subject, ZL_ARRAY)) return method_of_pair(cx, subject.array, closure);
     if (zl_instance_of(subject, ZL_CLASS(cx, Closure))) {
         *closure = zl_retain(subject);
-        function = ZL_DATA(zl_closure, subject.object)->callable.function;
+        function = zl_closure_function(cx, subject.object);
     } else if (zl_is(subject, ZL_OBJECT)) {
         function = subject.object->class->magic[ZL_MAGIC_INVOKE];
         if (!function)

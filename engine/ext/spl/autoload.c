@@ -6,7 +6,8 @@
 
 typedef struct autoloader {
     zl_callable callable;
-    int64_t rank; // Grows along the list, so that a walk can find its place again after the list has changed.
+    int64_t rank;   // Grows along the list, so that a walk can find its place again after the list has changed.
+    bool is_object; // Registered as an object, not as a method of one.
 } autoloader;
 
 //@ state
@@ -48,13 +49,14 @@ static void fn_spl_autoload_call(zl_context *cx, zl_string *name) {
     call_loaders(cx, name);
 }
 
-//@ function spl_autoload_extensions(?string $file_extensions = null)
-static zl_value fn_spl_autoload_extensions(zl_context *cx, zl_string *extensions) {
+//@ function spl_autoload_extensions(?string $file_extensions = null): string
+static zl_string *fn_spl_autoload_extensions(zl_context *cx, zl_string *extensions) {
     autoload_state *state = ZL_STATE(cx, autoload_state);
-    if (!extensions) return zl_retain(zl_string_value(state->extensions ?: ZL_STR(".inc,.php")));
-    zl_string_release(cx, state->extensions);
-    state->extensions = zl_string_retain(extensions);
-    return zl_null();
+    if (extensions) {
+        zl_string_release(cx, state->extensions);
+        state->extensions = zl_string_retain(extensions);
+    }
+    return zl_string_retain(state->extensions ?: ZL_STR(".inc,.php"));
 }
 
 static void include_class_file(zl_context *cx, const zl_string *name, const char *extension, size_t extension_length) {
@@ -73,7 +75,7 @@ static void include_class_file(zl_context *cx, const zl_string *name, const char
 
 //@ function spl_autoload(string $class, ?string $file_extensions = null): void
 static void fn_spl_autoload(zl_context *cx, zl_string *name, zl_string *extensions) {
-    extensions = extensions ? zl_string_retain(extensions) : fn_spl_autoload_extensions(cx, NULL).string;
+    extensions = extensions ? zl_string_retain(extensions) : fn_spl_autoload_extensions(cx, NULL);
     for (const char *at = extensions->bytes; *at && !cx->exception; at += *at == ',') {
         size_t length = strcspn(at, ",");
         include_class_file(cx, name, at, length);
@@ -103,7 +105,7 @@ static bool fn_spl_autoload_register(zl_context *cx, zl_callable *callback, bool
         zl_complain(cx, ZL_E_NOTICE,
                     "Argument #2 ($do_throw) has been ignored, spl_autoload_register() will always throw");
     if (callback && is_spl_autoload_call(callback)) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be the spl_autoload_call function");
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be the spl_autoload_call() function");
         return false;
     }
     zl_callable callable = callback ? *callback : (zl_callable){zl_find_function(cx, ZL_STR("spl_autoload"))};
@@ -113,7 +115,9 @@ static bool fn_spl_autoload_register(zl_context *cx, zl_callable *callback, bool
     state->loaders = zl_realloc(cx, state->loaders, (state->count + 1) * sizeof(autoloader));
     if (prepend) memmove(state->loaders + 1, state->loaders, state->count * sizeof(autoloader));
     int64_t rank = ++state->registrations;
-    state->loaders[prepend ? 0 : state->count] = (autoloader){zl_callable_retain(&callable), prepend ? -rank : rank};
+    bool is_object = callback && zl_is(zl_frame_argument(cx->frame, 0), ZL_OBJECT) && !callable.closure;
+    state->loaders[prepend ? 0 : state->count] =
+        (autoloader){zl_callable_retain(&callable), prepend ? -rank : rank, is_object};
     state->count++;
     return true;
 }
@@ -149,7 +153,10 @@ static zl_array *fn_spl_autoload_functions(zl_context *cx) {
     const autoload_state *state = ZL_STATE(cx, autoload_state);
     zl_array *functions = zl_array_new(cx, state->count);
     for (size_t i = 0; i < state->count; i++) {
-        zl_array_push(cx, functions, zl_callable_to_value(cx, &state->loaders[i].callable));
+        const zl_callable *callable = &state->loaders[i].callable;
+        zl_array_push(cx, functions,
+                      state->loaders[i].is_object ? zl_retain(zl_object_value(callable->this))
+                                                  : zl_callable_to_value(cx, callable));
     }
     return functions;
 }

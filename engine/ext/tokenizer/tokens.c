@@ -164,11 +164,11 @@ static void free_arena(void *arena) {
     zl_arena_free(arena);
 }
 
-static void report(zl_context *cx, const zl_parse_result *result) {
+static void report(zl_context *cx, const zl_parse_result *result, bool parsed) {
     for (uint32_t i = 0; i < result->warnings.count; i++) {
         const zl_diagnostic *warning = &result->warnings.items[i];
         zl_string *message = zl_string_from_c(cx, warning->message->bytes);
-        zl_raise_at(cx, warning->level, zl_empty_string(), warning->line, message);
+        zl_raise_at(cx, warning->level, parsed ? zl_empty_string() : NULL, warning->line, message);
         zl_string_release(cx, message);
     }
     if (!result->error.message) return;
@@ -186,7 +186,7 @@ zl_token_list *zl_token_list_open(zl_context *cx, const zl_string *source, zl_pa
     zl_cleanup_register(cx, &list->cleanup, free_arena, &list->arena);
     options.short_open_tag = cx->settings.short_open_tag;
     zl_parse_result result = (parse ? zl_parse_tokens : zl_tokenize)(&list->arena, source, options, &list->tokens);
-    report(cx, &result);
+    report(cx, &result, parse);
     if (cx->exception) list->tokens.count = 0;
     return list;
 }
