@@ -109,6 +109,9 @@ struct zl_object_handlers {
     void (*unset_dimension)(zl_context *cx, zl_object *object, zl_value offset);
     // What foreach walks in place of an Iterator, which may be the object itself. NULL on an exception.
     zl_object *(*iterate)(zl_context *cx, zl_object *object);
+    // A shortcut for an Iterator's next() (if `advances`), valid(), current() and key() (unless NULL), which gives an
+    // undefined value at the end. False declines.
+    bool (*step)(zl_context *cx, zl_object *iterator, bool advances, zl_value *value, zl_value *key);
     // Lets foreach take an Iterator's elements by reference. Gives a reference.
     zl_value (*current_reference)(zl_context *cx, zl_object *iterator);
 

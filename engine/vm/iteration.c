@@ -106,18 +106,27 @@ ZL_INLINE bool take_current(zl_context *cx, zl_object *iterator, bool by_referen
     return !cx->exception;
 }
 
+ZL_INLINE bool take_next(zl_context *cx, zl_object *iterator, bool advances, bool by_reference, zl_value *value,
+                         zl_value *key) {
+    const zl_object_handlers *handlers = iterator->class->handlers;
+    if (handlers->step && !by_reference && !cx->exception && handlers->step(cx, iterator, advances, value, key)) {
+        return zl_is_defined(*value);
+    }
+    if (advances) zl_iterator_next(cx, iterator);
+    return take_current(cx, iterator, by_reference, value, key);
+}
+
 bool zl_iterate(zl_context *cx, zl_object *traversable,
                 bool (*visit)(zl_context *cx, zl_value key, zl_value value, void *data), void *data) {
     zl_object *iterator = zl_iterator_open(cx, traversable);
     if (!iterator) return false;
     zl_iterator_rewind(cx, iterator);
     zl_value value, key;
-    while (take_current(cx, iterator, false, &value, &key)) {
+    for (bool advances = false; take_next(cx, iterator, advances, false, &value, &key); advances = true) {
         bool more = visit(cx, key, value, data);
         zl_release(cx, key);
         zl_release(cx, value);
         if (!more || cx->exception) break;
-        zl_iterator_next(cx, iterator);
     }
     zl_object_release(cx, iterator);
     return !cx->exception;
@@ -267,8 +276,8 @@ static bool next_element(zl_context *cx, zl_value *registers, const zl_instructi
                          zl_value *key) {
     if (registers[1].tag == ZL_INT) {
         if (registers[0].tag != ZL_TAG_OBJECT) return next_in_array(registers, value, key);
-        if (registers[1].integer++ > 0) zl_iterator_next(cx, registers[0].object);
-        return take_current(cx, registers[0].object, ip->flags, value, zl_kind_b(ip) == ZL_NONE ? NULL : key);
+        return take_next(cx, registers[0].object, registers[1].integer++ > 0, ip->flags, value,
+                         zl_kind_b(ip) == ZL_NONE ? NULL : key);
     }
     walk *state = registers[1].pointer;
     zl_value *subject = zl_deref_slot(&registers[0]);

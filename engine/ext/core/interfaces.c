@@ -80,10 +80,26 @@ static zl_value current_reference(zl_context *cx, zl_object *object) {
     return zl_undefined();
 }
 
+static bool step(zl_context *cx, zl_object *object, bool advances, zl_value *value, zl_value *key) {
+    const internal_iterator *iterator = ZL_DATA(internal_iterator, object);
+    if (!iterator->has_started) return false;
+    const zl_iteration *iteration = iterator->iteration;
+    *value = zl_undefined();
+    if (advances) iteration->next(cx, iterator->subject, iterator->state);
+    if (cx->exception || !iteration->valid(cx, iterator->subject, iterator->state)) return true;
+    zl_value current = iteration->current(cx, iterator->subject, iterator->state);
+    if (key && !cx->exception) *key = iteration->key(cx, iterator->subject, iterator->state);
+    if (cx->exception) zl_release(cx, current);
+    if (!cx->exception)
+        *value = !zl_is_defined(current) ? zl_null() : zl_is(current, ZL_REFERENCE) ? zl_unwrap(cx, current) : current;
+    return true;
+}
+
 static const zl_object_handlers iterator_handlers = {
     .data_size = sizeof(internal_iterator),
     .release = release_iterator,
     .traverse = traverse_iterator,
+    .step = step,
     .current_reference = current_reference,
 };
 

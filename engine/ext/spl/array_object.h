@@ -31,8 +31,16 @@ typedef struct zl_store {
 } zl_store;
 
 zl_store zl_store_of(zl_object *self);
+zl_value *zl_store_next_property(zl_store store, uint32_t *position);
+
 // Moves `*position` to the first public element at or after it, and gives that element; NULL at the end.
-zl_value *zl_store_element(zl_store store, uint32_t *position);
+static inline zl_value *zl_store_element(zl_store store, uint32_t *position) {
+    if (ZL_UNLIKELY(store.object)) return zl_store_next_property(store, position);
+    zl_array *array = store.owner->storage.array;
+    *position = zl_array_skip_holes(array, *position);
+    return *position < array->used ? &array->values[*position] : NULL;
+}
+
 // Borrowed.
 zl_value zl_store_key_at(zl_store store, uint32_t position);
 ZL_MUST_USE zl_array *zl_store_to_array(zl_context *cx, zl_store store);

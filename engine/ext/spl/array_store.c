@@ -15,12 +15,7 @@ zl_store zl_store_of(zl_object *self) {
 
 // An object's positions are those of its declared properties, then those of its dynamic ones.
 
-zl_value *zl_store_element(zl_store store, uint32_t *position) {
-    if (ZL_LIKELY(!store.object)) {
-        zl_array *array = store.owner->storage.array;
-        *position = zl_array_skip_holes(array, *position);
-        return *position < array->used ? &array->values[*position] : NULL;
-    }
+zl_value *zl_store_next_property(zl_store store, uint32_t *position) {
     const zl_class *class = store.object->class;
     for (; *position < class->layout_count; ++*position) {
         const zl_property *property = class->layout[*position];
@@ -349,6 +344,17 @@ static zl_value current_reference(zl_context *cx, zl_object *self) {
     return reference_to(cx, store, zl_store_key_at(store, *position));
 }
 
+static bool step(zl_context *cx, zl_object *self, bool advances, zl_value *value, zl_value *key) {
+    if (!zl_class_is_builtin(self->class) && zl_overrides_iteration(self)) return false;
+    zl_store store = zl_store_of(self);
+    uint32_t *position = &zl_array_object_of(self)->position;
+    if (advances && zl_store_element(store, position)) ++*position;
+    const zl_value *element = zl_store_element(store, position);
+    *value = element ? zl_retain(zl_deref(*element)) : zl_undefined();
+    if (element && key) *key = zl_retain(zl_store_key_at(store, *position));
+    return true;
+}
+
 static int compare(zl_context *cx, zl_value left, zl_value right) {
     if (!is_array_object(left) || !is_array_object(right)) return zl_standard_compare(cx, left, right);
     zl_value left_elements = zl_array_value(zl_store_to_array(cx, zl_store_of(left.object)));
@@ -404,6 +410,7 @@ const zl_object_handlers zl_array_object_handlers = {
     .write_dimension = write_dimension,
     .has_dimension = has_dimension,
     .unset_dimension = unset_dimension,
+    .step = step,
     .current_reference = current_reference,
     .compare = compare,
 };

@@ -182,12 +182,8 @@ static bool collect_value(zl_context *cx, zl_object *iterator, void *array) {
     return zl_is_defined(value) && zl_array_push(cx, array, value);
 }
 
-static bool collect_pair(zl_context *cx, zl_object *iterator, void *array) {
-    zl_value value = zl_iterator_current(cx, iterator);
-    zl_value key = cx->exception ? zl_undefined() : zl_iterator_key(cx, iterator);
-    if (zl_is_defined(key)) zl_array_set_offset(cx, array, key, zl_retain(value));
-    zl_release(cx, key);
-    zl_release(cx, value);
+static bool collect_pair(zl_context *cx, zl_value key, zl_value value, void *array) {
+    zl_array_set_offset(cx, array, key, zl_retain(value));
     return true;
 }
 
@@ -195,7 +191,8 @@ static bool collect_pair(zl_context *cx, zl_object *iterator, void *array) {
 static zl_array *fn_iterator_to_array(zl_context *cx, zl_value source, bool keeps_keys) {
     if (zl_is(source, ZL_OBJECT)) {
         zl_array *array = zl_array_new(cx, 7);
-        run_through(cx, source.object, keeps_keys ? collect_pair : collect_value, array);
+        if (keeps_keys) zl_iterate(cx, source.object, collect_pair, array);
+        if (!keeps_keys) run_through(cx, source.object, collect_value, array);
         return array;
     }
     if (keeps_keys) return zl_array_retain(source.array);

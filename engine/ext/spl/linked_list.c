@@ -144,10 +144,7 @@ static void walker_release(zl_context *cx, void *state) {
 static zl_object *iterate(zl_context *cx, zl_object *self) {
     static const zl_iteration iteration = {sizeof(walker), walker_rewind, walker_valid,  walker_current,
                                            walker_key,     walker_next,   walker_release};
-    for (zl_magic method = ZL_MAGIC_REWIND; method <= ZL_MAGIC_NEXT; method++) {
-        if (zl_is_overridden(self, method)) return zl_object_retain(self);
-    }
-    return zl_internal_iterator_new(cx, self, &iteration);
+    return zl_overrides_iteration(self) ? zl_object_retain(self) : zl_internal_iterator_new(cx, self, &iteration);
 }
 
 static void initialize(zl_context *cx, zl_object *self) {

@@ -9,6 +9,13 @@ static inline bool zl_is_overridden(const zl_object *object, zl_magic method) {
     return !zl_function_is_builtin(object->class->magic[method]);
 }
 
+static inline bool zl_overrides_iteration(const zl_object *iterator) {
+    for (zl_magic method = ZL_MAGIC_REWIND; method <= ZL_MAGIC_NEXT; method++) {
+        if (zl_is_overridden(iterator, method)) return true;
+    }
+    return false;
+}
+
 // The object's method with this lower-case name if a script wrote it, else NULL.
 static inline const zl_function *zl_find_override(const zl_object *object, zl_string *key) {
     const zl_function *method = zl_table_find(&object->class->methods, key);

@@ -12,12 +12,11 @@ static void merge_into(zl_context *cx, zl_array *result, const zl_array *source)
         return;
     }
     ZL_ARRAY_EACH (source, position) {
-        zl_value key = zl_array_key_at(source, position);
         zl_value value = zl_retain_element(source->values[position]);
-        if (key.tag == ZL_INT) {
-            zl_array_push(cx, result, value);
+        if (source->keys && source->keys->entries[position].hash & ZL_HASH_STRING_BIT) {
+            zl_array_set_entry(cx, result, source->keys->entries[position], value);
         } else {
-            zl_array_set_key(cx, result, key, value);
+            zl_array_push(cx, result, value);
         }
     }
 }
@@ -111,7 +110,7 @@ static zl_array *fn_array_merge_recursive(zl_context *cx, zl_arguments arrays) {
 
 static void replace_flat(zl_context *cx, zl_array *result, const zl_array *source) {
     ZL_ARRAY_EACH (source, position) {
-        zl_array_set_key(cx, result, zl_array_key_at(source, position), zl_retain_element(source->values[position]));
+        zl_array_set_entry(cx, result, zl_entry_at(source, position), zl_retain_element(source->values[position]));
     }
 }
 

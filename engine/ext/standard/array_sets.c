@@ -1,7 +1,6 @@
 // Arrays as sets: differences, intersections and unique values.
 #include "ext/standard/arrays.h"
 #include "ext/standard/sorting.h"
-#include "value/keys.h"
 
 typedef enum matching { IGNORED, BUILT_IN, BY_CALLBACK } matching;
 
@@ -16,40 +15,55 @@ typedef struct operation {
     bool *kept;
 } operation;
 
-// The values of an array as text, in a table that is thrown away.
+// Values as text, in a table that is thrown away. A slot has a key's hash, and its index from 1.
+typedef struct text_slot {
+    uint32_t hash;
+    uint32_t number;
+} text_slot;
+
+enum { SMALL_SET_SIZE = 16 };
+
 typedef struct text_set {
-    zl_value *slots;
+    text_slot *slots;
+    zl_value *keys;
     size_t mask;
-    zl_value small[64];
+    uint32_t count;
+    text_slot small_slots[4 * SMALL_SET_SIZE];
+    zl_value small_keys[SMALL_SET_SIZE];
 } text_set;
 
 static void set_start(zl_context *cx, text_set *set, size_t count) {
-    size_t size = (size_t)2 << (64 - __builtin_clzll(count | 3));
-    set->slots = size <= ZL_COUNT_OF(set->small) ? set->small : zl_alloc_array(cx, size, sizeof *set->slots);
+    size_t size = (size_t)(count < 256 ? 4 : 2) << (64 - __builtin_clzll(count | 3));
+    bool is_small = count < SMALL_SET_SIZE;
+    set->slots = is_small ? set->small_slots : zl_alloc(cx, size * sizeof *set->slots + count * sizeof *set->keys);
+    set->keys = is_small ? set->small_keys : (zl_value *)(set->slots + size);
     set->mask = size - 1;
+    set->count = 0;
     memset(set->slots, 0, size * sizeof *set->slots);
 }
 
 static void set_free(zl_context *cx, text_set *set) {
-    for (size_t i = 0; i <= set->mask; i++)
-        zl_release(cx, set->slots[i]);
-    if (set->slots != set->small) zl_free(cx, set->slots);
+    for (uint32_t i = 0; i < set->count; i++)
+        zl_release(cx, set->keys[i]);
+    if (set->slots != set->small_slots) zl_free(cx, set->slots);
 }
 
 // Whether the value was there.
 ZL_INLINE bool set_visit(zl_context *cx, text_set *set, zl_value value, bool adds) {
-    zl_value key = zl_text_key(cx, zl_deref(value));
-    bool is_number = key.tag == ZL_INT;
-    size_t index = is_number ? zl_hash_int(key.integer) : zl_string_hash(key.string);
-    zl_value *slot;
-    while (zl_is_defined(*(slot = &set->slots[index++ & set->mask]))) {
-        if (is_number != (slot->tag == ZL_INT)) continue;
-        if (slot->integer == key.integer) break;
-        if (!is_number && slot->string->hash == key.string->hash && zl_string_equals(slot->string, key.string)) break;
+    // A plain string is held by its array for as long as the set lasts, so it goes uncounted.
+    zl_value key = ZL_LIKELY(zl_is(value, ZL_STRING)) ? zl_key_of(value.string) : zl_text_key(cx, zl_deref(value));
+    if (zl_is(value, ZL_STRING)) key.tag = zl_kind_of(key);
+    uint32_t hash = zl_key_entry_for(key).hash;
+    text_slot *slot;
+    for (size_t index = hash; (slot = &set->slots[index & set->mask])->number; index++) {
+        if (slot->hash != hash) continue;
+        zl_value other = set->keys[slot->number - 1];
+        if (other.integer == key.integer || (key.tag != ZL_INT && zl_string_equals(other.string, key.string))) break;
     }
-    bool present = zl_is_defined(*slot);
+    bool present = slot->number;
     if (adds && !present) {
-        *slot = key;
+        set->keys[set->count++] = key;
+        *slot = (text_slot){hash, set->count};
     } else {
         zl_release(cx, key);
     }
@@ -83,11 +97,17 @@ static bool values_match(zl_context *cx, operation *job, uint32_t position, zl_v
 }
 
 static void match_keys(zl_context *cx, operation *job) {
-    ZL_ARRAY_EACH (job->array, position) {
-        zl_value key = zl_array_key_at(job->array, position);
-        for (uint32_t i = 0; i < job->others.count && job->kept[position]; i++) {
-            const zl_value *other = zl_array_find_key(job->others.values[i].array, key);
-            job->kept[position] = (other && values_match(cx, job, position, *other)) == job->intersects;
+    const zl_array *array = job->array;
+    bool *kept = job->kept;
+    bool intersects = job->intersects;
+    bool has_values = job->values != IGNORED;
+    for (uint32_t i = 0; i < job->others.count; i++) {
+        const zl_array *other = job->others.values[i].array;
+        ZL_ARRAY_EACH (array, position) {
+            if (!kept[position]) continue;
+            const zl_value *match = array->keys ? zl_array_find_entry(other, array->keys->entries[position])
+                                                : zl_array_find_int(other, position);
+            kept[position] = (match && (!has_values || values_match(cx, job, position, *match))) == intersects;
         }
     }
 }

@@ -28,7 +28,8 @@ static zl_array *fn_array_reverse(zl_context *cx, zl_array *array, bool keeps_ke
     }
     for (uint32_t position = array->used; position-- > 0;) {
         if (!zl_is_defined(array->values[position])) continue;
-        (keeps_keys ? zl_array_add_from : add_renumbered_from)(cx, result, array, position);
+        if (keeps_keys) zl_array_add_from(cx, result, array, position);
+        if (!keeps_keys) add_renumbered_from(cx, result, array, position);
     }
     return result;
 }
@@ -65,6 +66,10 @@ static zl_array *fn_array_fill(zl_context *cx, int64_t start, int64_t count, zl_
 
 // Takes `value` over.
 ZL_INLINE void set_under_text(zl_context *cx, zl_array *array, zl_value name, zl_value value) {
+    if (ZL_LIKELY(zl_is(name, ZL_STRING))) {
+        zl_array_set_entry(cx, array, zl_key_entry_for(zl_key_of(name.string)), value);
+        return;
+    }
     zl_value key = zl_text_key(cx, zl_deref(name));
     zl_array_set_key(cx, array, key, value);
     zl_release(cx, key);
@@ -104,6 +109,10 @@ static zl_array *fn_array_pad(zl_context *cx, zl_array *array, int64_t length, z
     if (size <= array->count) return zl_array_retain(array);
     zl_array *result = zl_array_new(cx, size);
     if (length < 0) zl_list_end(result, fill(result->values, value, size - array->count));
+    if (!array->keys) {
+        zl_value *end = zl_copy_elements(result->values + result->used, array->values, array->used);
+        return zl_list_end(result, fill(end, value, (size_t)(result->values + size - end)));
+    }
     ZL_ARRAY_EACH (array, position) {
         add_renumbered_from(cx, result, array, position);
     }
@@ -127,19 +136,22 @@ static zl_array *fn_array_flip(zl_context *cx, zl_array *array) {
     zl_array *flipped = zl_array_new_map(cx, array->count);
     ZL_ARRAY_EACH (array, position) {
         zl_value key = key_from_value(cx, array->values[position], "flip");
-        if (zl_is_defined(key)) zl_array_set_key(cx, flipped, key, zl_retain(zl_array_key_at(array, position)));
+        if (zl_is_defined(key))
+            zl_array_set_entry(cx, flipped, zl_key_entry_for(key), zl_retain(zl_array_key_at(array, position)));
     }
     return flipped;
 }
 
 //@ pure function array_count_values(array $array): array
 static zl_array *fn_array_count_values(zl_context *cx, zl_array *array) {
-    zl_array *counts = zl_array_new(cx, 7);
+    zl_array *counts = zl_array_new(cx, zl_min_size(array->count, 511));
     ZL_ARRAY_EACH (array, position) {
         zl_value key = key_from_value(cx, array->values[position], "count");
         if (!zl_is_defined(key)) continue;
-        zl_value *count = zl_array_slot(cx, counts, key);
-        *count = zl_int(count->tag == ZL_INT ? count->integer + 1 : 1);
+        zl_key_entry entry = zl_key_entry_for(key);
+        zl_value *count = zl_array_find_entry(counts, entry);
+        if (count) count->integer++;
+        if (!count) zl_array_add_entry(cx, counts, entry, zl_int(1));
     }
     return counts;
 }
@@ -150,7 +162,7 @@ static zl_array *fn_array_change_key_case(zl_context *cx, zl_array *array, int64
     ZL_ARRAY_EACH (array, position) {
         zl_value key = zl_array_key_at(array, position);
         if (key.tag != ZL_INT) key = zl_string_value((upper ? zl_string_upper : zl_string_lower)(cx, key.string));
-        zl_array_set_key(cx, result, key, zl_retain_element(array->values[position]));
+        zl_array_set_entry(cx, result, zl_key_entry_for(key), zl_retain_element(array->values[position]));
         zl_release(cx, key);
     }
     return result;
@@ -204,8 +216,8 @@ ZL_INLINE zl_value read_cell(zl_context *cx, zl_value row, column *wanted) {
         return zl_is(row, ZL_OBJECT) ? read_object_cell(cx, row.object, wanted->key) : zl_undefined();
     const zl_array *cells = row.array;
     if (!cells->keys || wanted->position >= cells->used || !zl_is_defined(cells->values[wanted->position]) ||
-        zl_array_key_at(cells, wanted->position).pointer != wanted->key.pointer ||
-        zl_array_key_at(cells, wanted->position).tag != wanted->key.tag) {
+        cells->keys->entries[wanted->position].integer != wanted->key.integer ||
+        (cells->keys->entries[wanted->position].hash >= ZL_HASH_STRING_BIT) == (wanted->key.tag == ZL_INT)) {
         const zl_value *cell = zl_array_find_key(cells, wanted->key);
         if (!cell) return zl_undefined();
         wanted->position = (uint32_t)(cell - cells->values);
@@ -214,9 +226,10 @@ ZL_INLINE zl_value read_cell(zl_context *cx, zl_value row, column *wanted) {
 }
 
 void zl_array_set_offset(zl_context *cx, zl_array *array, zl_value offset, zl_value value) {
-    zl_value key = zl_is(offset, ZL_STRING) ? zl_key_of(offset.string) : zl_to_key(cx, offset);
+    zl_value key = offset;
+    if (offset.tag != ZL_INT) key = zl_is(offset, ZL_STRING) ? zl_key_of(offset.string) : zl_to_key(cx, offset);
     if (zl_is_defined(key)) {
-        zl_array_set_key(cx, array, key, value);
+        zl_array_set_entry(cx, array, zl_key_entry_for(key), value);
         return;
     }
     zl_throw(cx, ZL_TYPE_ERROR, "Cannot access offset of type %s on array", zl_type_name(offset));

@@ -168,12 +168,37 @@ static bool read_columns(zl_context *cx, table *rows, zl_value first, zl_argumen
     return !cx->exception;
 }
 
+// Stable sorts by each column, the last first. False, with the rows in any order, if a column has no ranks.
+static bool sort_rows_by_rank(zl_context *cx, table *rows, zl_sort_item *items, uint32_t count) {
+    uint32_t *before = zl_alloc_array(cx, count, sizeof *before);
+    bool has_ranks = true;
+    for (column *each = rows->columns + rows->width; has_ranks && each-- > rows->columns;) {
+        for (uint32_t i = 0; i < count; i++) {
+            before[i] = items[i].position;
+            items[i] = each->cells.items[before[i]];
+            items[i].position = i;
+        }
+        has_ranks = zl_sort_by_rank(cx, items, count, &each->order);
+        for (uint32_t i = 0; i < count; i++)
+            items[i].position = before[items[i].position];
+    }
+    zl_free(cx, before);
+    return has_ranks;
+}
+
+static void number_rows(zl_sort_item *items, uint32_t count) {
+    for (uint32_t row = 0; row < count; row++)
+        items[row] = (zl_sort_item){.position = row};
+}
+
 static void sort_table(zl_context *cx, table *rows) {
     uint32_t count = rows->columns[0].array->count;
     zl_sort_item *items = zl_alloc_array(cx, count, sizeof *items);
-    for (uint32_t row = 0; row < count; row++)
-        items[row] = (zl_sort_item){.position = row};
-    zl_sort_by_comparing(cx, items, count, &rows->order);
+    number_rows(items, count);
+    if (!sort_rows_by_rank(cx, rows, items, count)) {
+        number_rows(items, count);
+        zl_sort_by_comparing(cx, items, count, &rows->order);
+    }
     for (column *each = rows->columns; each < rows->columns + rows->width && !cx->exception; each++) {
         if (!zl_is(each->argument, ZL_REFERENCE)) continue;
         zl_array *sorted = zl_array_new(cx, count);

@@ -64,16 +64,21 @@ static int compare_folded(const zl_string *left, const zl_string *right) {
     return (left->length > right->length) - (left->length < right->length);
 }
 
+static int compare_texts(const zl_string *left, const zl_string *right, int64_t flags) {
+    switch (flags & ~SORT_FLAG_CASE) {
+    case SORT_NATURAL: return zl_compare_naturally(left, right, flags & SORT_FLAG_CASE);
+    case SORT_LOCALE_STRING: return strcoll(left->bytes, right->bytes);
+    default: return flags & SORT_FLAG_CASE ? compare_folded(left, right) : zl_string_compare(left, right);
+    }
+}
+
 static int compare_as_text(zl_context *cx, zl_order *order, zl_sort_item left_item, zl_sort_item right_item) {
+    if (ZL_LIKELY(zl_is(zl_item_value(left_item), ZL_STRING) && zl_is(zl_item_value(right_item), ZL_STRING))) {
+        return compare_texts(left_item.payload, right_item.payload, order->flags);
+    }
     zl_string *left = zl_to_string(cx, zl_item_value(left_item));
     zl_string *right = zl_to_string(cx, zl_item_value(right_item));
-    bool folds = order->flags & SORT_FLAG_CASE;
-    int result;
-    switch (order->flags & ~SORT_FLAG_CASE) {
-    case SORT_NATURAL: result = zl_compare_naturally(left, right, folds); break;
-    case SORT_LOCALE_STRING: result = strcoll(left->bytes, right->bytes); break;
-    default: result = folds ? compare_folded(left, right) : zl_string_compare(left, right);
-    }
+    int result = compare_texts(left, right, order->flags);
     zl_string_release(cx, left);
     zl_string_release(cx, right);
     return result;

@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-enum { INSERTION_LIMIT = 24, MOST_BUCKET_BITS = 11, PREFIX_LIMIT = 256 };
+enum { COUNTING_LIMIT = 14, INSERTION_LIMIT = 24, MOST_BUCKET_BITS = 11, PREFIX_LIMIT = 256 };
 
 static const uint64_t SIGN_BIT = (uint64_t)1 << 63;
 
@@ -50,7 +50,29 @@ static void distribute(zl_sort_item *items, zl_sort_item *spare, size_t count) {
     }
 }
 
+// An item's place is the number that come before it. Counting them all takes no branch that could be mispredicted.
+static void sort_by_counting(zl_sort_item *items, size_t count) {
+    zl_sort_item copies[COUNTING_LIMIT];
+    uint8_t places[COUNTING_LIMIT];
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = items[i];
+        size_t place = 0;
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            bool precedes = copies[earlier].rank <= copies[i].rank;
+            place += precedes;
+            places[earlier] += !precedes;
+        }
+        places[i] = (uint8_t)place;
+    }
+    for (size_t i = 0; i < count; i++)
+        items[places[i]] = copies[i];
+}
+
 static void sort_ranks(zl_sort_item *items, zl_sort_item *spare, size_t count) {
+    if (count <= COUNTING_LIMIT) {
+        sort_by_counting(items, count);
+        return;
+    }
     if (count > INSERTION_LIMIT) distribute(items, spare, count);
     sort_by_insertion(items, count);
 }
