@@ -1,4 +1,4 @@
-# make [MODE=release|dev|sanitize] [BUILD=folder]; see README.md.
+# make [MODE=release|dev|sanitize|thread] [BUILD=folder]; see README.md.
 MODE ?= release
 BUILD ?= $(if $(filter release,$(MODE)),build,build-$(MODE))
 CC := clang-19
@@ -12,6 +12,7 @@ FLAGS_release := -O2 -DNDEBUG -flto=thin -gline-tables-only
 FLAGS_dev := -O1 -g
 # A fake stack would make frames dynamic, which the handlers' calling convention cannot have.
 FLAGS_sanitize := -fsanitize-address-use-after-return=never -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
+FLAGS_thread := -O1 -g -fsanitize=thread
 LINK_release := -Wl,--thinlto-cache-dir=$(BUILD)/lto
 
 PREFIX ?= /usr/local

@@ -156,15 +156,16 @@ static void check_extension(zl_context *cx, const char *given) {
 }
 
 // PHP ignores these silently, and an administrator then runs without the setting that they believe in.
-static void check_letter_case(zl_context *cx, const char *name) {
-    zl_string *given = zl_string_from_c(cx, name);
-    zl_string *lower = zl_string_lower(cx, given);
-    if (zl_ini_find(lower->bytes, lower->length)) {
-        log_problem(cx, zl_string_format(cx, "the setting '%s' is ignored, since names are case-sensitive; write '%s'",
-                                         name, lower->bytes));
+static void check_spelling(zl_context *cx, const char *name) {
+    char plain[64];
+    size_t length = 0;
+    for (const char *next = name; *next && length < sizeof plain; next++) {
+        if (*next > ' ' && *next <= '~') plain[length++] = zl_lower(*next);
     }
-    zl_string_release(cx, lower);
-    zl_string_release(cx, given);
+    const zl_native_ini *meant = zl_ini_find(plain, length);
+    if (!meant) return;
+    log_problem(cx, zl_string_format(cx, "the setting '%s' is ignored; write '%s', in that letter case and with no "
+                                     "invisible character such as a no-break space", name, meant->name));
 }
 
 static void apply_setting(zl_context *cx, const zl_native_ini *setting, const char *text) {
@@ -194,7 +195,7 @@ static void apply_configuration(zl_context *cx) {
     values[ZL_INI(memory_limit)->index] = ZL_INI(memory_limit)->default_value; // Even that is under max_memory_limit.
     for (const zl_configured *entry = first; entry < end; entry++) {
         const zl_native_ini *setting = zl_ini_find(entry->name, strlen(entry->name));
-        if (!setting) check_letter_case(cx, entry->name);
+        if (!setting) check_spelling(cx, entry->name);
         if (setting && !entry->section && !entry->offset) values[setting->index] = entry->value;
     }
     apply_settings(cx, values, true);
