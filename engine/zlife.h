@@ -134,7 +134,7 @@ typedef enum zl_action {
 typedef struct zl_script {
     zl_action action;
     const char *name;   // The file's path, or what messages call `source`.
-    const char *source; // NULL reads the file, as ZL_HIGHLIGHT and ZL_STRIP always do.
+    const char *source; // NULL reads the file.
     size_t length;
 } zl_script;
 

@@ -239,9 +239,7 @@ static char *read_standard_input(size_t *length) {
 int command_run_script(zl_context *cx, const command *line, const char *path) {
     zl_script script = {.action = line->action, .name = path};
     char *source = NULL;
-    if (!path && (line->action == ZL_HIGHLIGHT || line->action == ZL_STRIP)) {
-        script.name = "php://stdin";
-    } else if (!path) {
+    if (!path) {
         script.name = "Standard input code";
         script.source = source = read_standard_input(&script.length);
     }

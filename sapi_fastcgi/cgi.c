@@ -120,23 +120,24 @@ static int refuse(int status, const char *message) {
     return 255;
 }
 
-// Under Apache's Action directive SCRIPT_FILENAME is this program, and the script is in PATH_TRANSLATED, with any
-// further path after it.
+// Under Apache's Action directive SCRIPT_FILENAME is this program, and the script is in PATH_TRANSLATED. Either may
+// have a further path after the script's.
 static const char *find_script(void) {
-    const char *translated = getenv("PATH_TRANSLATED"), *redirected = getenv("REDIRECT_URL");
-    if (!translated || (!redirected && getenv("SCRIPT_FILENAME"))) return getenv("SCRIPT_FILENAME");
-    char *path = strdup(translated), *slash;
+    const char *translated = getenv("PATH_TRANSLATED"), *redirected = translated ? getenv("REDIRECT_URL") : NULL;
+    const char *given = redirected || !getenv("SCRIPT_FILENAME") ? translated : getenv("SCRIPT_FILENAME");
+    char *path = given ? strdup(given) : NULL, *slash;
     struct stat status;
     if (!path) return NULL;
     while (stat(path, &status) != 0 && errno == ENOTDIR && (slash = strrchr(path, '/')))
         *slash = '\0';
-    if (redirected) {
-        size_t rest = strlen(translated) - strlen(path), length = strlen(redirected);
-        char *name = strndup(redirected, length >= rest ? length - rest : length);
+    const char *rest = given + strlen(path), *url = redirected ? redirected : getenv("SCRIPT_NAME");
+    if (url && (redirected || *rest)) {
+        bool has_rest = strlen(url) > strlen(rest) && strcmp(url + strlen(url) - strlen(rest), rest) == 0;
+        char *name = strndup(url, strlen(url) - (has_rest ? strlen(rest) : 0));
         if (name) setenv("SCRIPT_NAME", name, 1);
         free(name);
         unsetenv("PATH_INFO");
-        if (rest > 0) setenv("PATH_INFO", translated + strlen(path), 1);
+        if (*rest) setenv("PATH_INFO", rest, 1);
     }
     setenv("SCRIPT_FILENAME", path, 1);
     free(path);

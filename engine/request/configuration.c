@@ -164,8 +164,10 @@ static void check_spelling(zl_context *cx, const char *name) {
     }
     const zl_native_ini *meant = zl_ini_find(plain, length);
     if (!meant) return;
-    log_problem(cx, zl_string_format(cx, "the setting '%s' is ignored; write '%s', in that letter case and with no "
-                                     "invisible character such as a no-break space", name, meant->name));
+    log_problem(cx, zl_string_format(cx,
+                                     "the setting '%s' is ignored; write '%s', in that letter case and with no "
+                                     "invisible character such as a no-break space",
+                                     name, meant->name));
 }
 
 static void apply_setting(zl_context *cx, const zl_native_ini *setting, const char *text) {
@@ -184,7 +186,8 @@ static bool applies_early(const zl_native_ini *setting) {
 static void apply_settings(zl_context *cx, const char *const *values, bool early) {
     for (uint32_t i = 0; i < zl_native_settings.count; i++) {
         const zl_native_ini *setting = zl_native_settings.entries[i].item;
-        if (values[setting->index] && applies_early(setting) == early) apply_setting(cx, setting, values[setting->index]);
+        if (values[setting->index] && applies_early(setting) == early)
+            apply_setting(cx, setting, values[setting->index]);
     }
 }
 
@@ -202,7 +205,8 @@ static void apply_configuration(zl_context *cx) {
     apply_settings(cx, values, false);
     zl_free(cx, (void *)values);
     for (const zl_configured *entry = first; entry < end; entry++) {
-        if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0) check_extension(cx, entry->value);
+        if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0)
+            check_extension(cx, entry->value);
     }
 }
 

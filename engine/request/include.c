@@ -137,6 +137,8 @@ static void read_stream(zl_context *cx, zl_string *path, search *found) {
     zl_string_release(cx, opened);
 }
 
+#define NOT_OPENED "Failed opening required '%s' (include_path='%s')"
+
 const zl_unit *zl_open_included(zl_context *cx, zl_string *path, zl_include_kind kind, bool *already_included) {
     search found = {.once = kind == ZL_INCLUDE_ONCE || kind == ZL_REQUIRE_ONCE};
     if (!zl_string_has_nul(path)) {
@@ -147,7 +149,8 @@ const zl_unit *zl_open_included(zl_context *cx, zl_string *path, zl_include_kind
     if (cx->exception) return NULL;
     if (found.unit || found.already_included) return found.unit;
     if (kind == ZL_REQUIRE || kind == ZL_REQUIRE_ONCE) {
-        zl_throw(cx, ZL_ERROR, "Failed opening required '%s' (include_path='%s')", path->bytes, zl_include_path(cx));
+        if (!cx->frame) zl_fatal(cx, NOT_OPENED, path->bytes, zl_include_path(cx));
+        zl_throw(cx, ZL_ERROR, NOT_OPENED, path->bytes, zl_include_path(cx));
     } else {
         zl_raise(cx, ZL_E_WARNING, "%s(): Failed opening '%s' for inclusion (include_path='%s')",
                  found.once ? "include_once" : "include", path->bytes, zl_include_path(cx));

@@ -294,6 +294,10 @@ static void read_post(zl_context *cx) {
 void zl_input_startup(zl_context *cx) {
     const zl_request_options *options = &cx->request->options;
     zl_array **arrays = ZL_STATE(cx, original_input)->arrays;
+    if (options->argument_count > 0) {
+        zl_variable_assign(cx, cx->globals, ZL_STR("argv"), zl_array_value(argument_list(cx)));
+        zl_variable_assign(cx, cx->globals, ZL_STR("argc"), zl_int(options->argument_count));
+    }
     if (options->query && is_ordered(cx, 'G')) {
         arrays[ZL_SUPERGLOBAL_GET] =
             parse_pairs(cx, options->query, zl_ini_text(cx, ZL_INI(arg_separator_input)), false);
@@ -304,11 +308,7 @@ void zl_input_startup(zl_context *cx) {
     for (zl_superglobal which = ZL_SUPERGLOBAL_GET; which <= ZL_SUPERGLOBAL_FILES; which++)
         install(cx, which);
 
-    if (options->argument_count > 0) {
-        zl_variable_assign(cx, cx->globals, ZL_STR("argv"), zl_array_value(argument_list(cx)));
-        zl_variable_assign(cx, cx->globals, ZL_STR("argc"), zl_int(options->argument_count));
-        zl_provide_superglobals(cx, 1U << ZL_SUPERGLOBAL_SERVER);
-    }
+    if (options->argument_count > 0) zl_provide_superglobals(cx, 1U << ZL_SUPERGLOBAL_SERVER);
     if (!zl_ini_bool(cx, ZL_INI(auto_globals_jit))) zl_provide_superglobals(cx, UINT32_MAX);
 }
 
@@ -355,8 +355,8 @@ static zl_array *build_server(zl_context *cx) {
     server_sink sink = {cx, sapi == ZL_SAPI_CLI || sapi == ZL_SAPI_CGI ? zl_environment(cx) : zl_array_new_map(cx, 48)};
     if (options->host->each_variable) options->host->each_variable(options->host_data, add_server_variable, &sink);
     if (options->authorization) add_credentials(&sink, options->authorization);
-    zl_array_set(cx, sink.variables, ZL_STR("REQUEST_TIME"), zl_int(options->start_time / 1000000));
     zl_array_set(cx, sink.variables, ZL_STR("REQUEST_TIME_FLOAT"), zl_float((double)options->start_time / 1e6));
+    zl_array_set(cx, sink.variables, ZL_STR("REQUEST_TIME"), zl_int(options->start_time / 1000000));
     if (options->argument_count == 0 && !zl_ini_bool(cx, ZL_INI(register_argc_argv))) return sink.variables;
 
     zl_array *arguments = argument_list(cx);

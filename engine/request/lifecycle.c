@@ -121,12 +121,13 @@ static void enter_folder_of(zl_context *cx, const char *path, const zl_unit *uni
     zl_string_release(cx, folder);
 }
 
+static bool may_read(zl_context *cx, const char *path) {
+    return zl_current_sapi(cx) == ZL_SAPI_CLI || zl_path_allowed(cx, path, true);
+}
+
 // NULL if the file cannot be read, or may not be.
 static const zl_unit *open_script(zl_context *cx, const zl_script *script) {
-    if (!script->source) {
-        bool allowed = zl_current_sapi(cx) == ZL_SAPI_CLI || zl_path_allowed(cx, script->name, true);
-        return allowed ? zl_open_script(cx, script->name) : NULL;
-    }
+    if (!script->source) return may_read(cx, script->name) ? zl_open_script(cx, script->name) : NULL;
     zl_string *source = zl_string_new(cx, script->source, script->length), *name = zl_string_from_c(cx, script->name);
     const zl_unit *unit = zl_compile_text(cx, source, name, script->action == ZL_RUN_CODE);
     zl_string_release(cx, name);
@@ -142,16 +143,15 @@ static bool run_main_file(zl_context *cx, const zl_script *script, const zl_unit
 }
 
 static zl_outcome show_source(zl_context *cx, const zl_script *script) {
-    zl_string *name = script->action == ZL_HIGHLIGHT ? ZL_STR("highlight_file") : ZL_STR("php_strip_whitespace");
-    zl_callable callable = {.function = zl_find_function(cx, name)};
-    if (!callable.function) return ZL_UNREADABLE;
-    zl_value path = zl_string_value(zl_string_from_c(cx, script->name));
-    zl_value result = zl_call(cx, &callable, 1, &path);
-    if (zl_is(result, ZL_STRING)) zl_echo(cx, result.string);
-    zl_release(cx, result);
-    zl_release(cx, path);
-    if (!zl_handle_uncaught(cx)) return ZL_STOPPED;
-    return zl_is(result, ZL_FALSE) ? ZL_UNREADABLE : ZL_COMPLETED;
+    struct stat status;
+    zl_string *source = script->source ? zl_string_new(cx, script->source, script->length) : NULL;
+    if (!source && may_read(cx, script->name)) source = zl_read_whole_file(cx, script->name, &status);
+    if (!source) return ZL_UNREADABLE;
+    zl_string *text = script->action == ZL_HIGHLIGHT ? zl_highlight_source(cx, source) : zl_strip_source(cx, source);
+    zl_echo(cx, text);
+    zl_string_release(cx, text);
+    zl_string_release(cx, source);
+    return ZL_COMPLETED;
 }
 
 static void run_script(zl_context *cx, void *data) {

@@ -28,6 +28,10 @@ bool zl_log_to_file(zl_context *cx, const char *path, const char *message);
 // Provided by ext/date: date() in the default zone.
 ZL_MUST_USE zl_string *zl_format_present_time(zl_context *cx, zl_string *format);
 
+// Provided by ext/tokenizer: highlight_string(), and php_strip_whitespace() on text.
+ZL_MUST_USE zl_string *zl_highlight_source(zl_context *cx, const zl_string *source);
+ZL_MUST_USE zl_string *zl_strip_source(zl_context *cx, const zl_string *source);
+
 // Real paths to null, in the order of their first inclusion. Borrowed.
 zl_array *zl_included_files(zl_context *cx);
 // Compiles a file and lists it as included. NULL, with errno set, if it cannot be read.

@@ -22,7 +22,6 @@ enum {
 //@ state
 typedef struct output_state {
     zl_output_handler *running;
-    bool produced_output; // The running handler has.
 } output_state;
 
 bool zl_output_in_handler(zl_context *cx) {
@@ -94,18 +93,9 @@ bool zl_output_is_started(zl_context *cx, const char *name) {
 
 // NULL when the handler fails.
 static zl_string *call_script_handler(zl_context *cx, zl_output_handler *handler, zl_string *text, int mode) {
-    output_state *state = ZL_STATE(cx, output_state);
     if (cx->exception) return NULL;
-    state->produced_output = false;
     zl_value result = zl_call(cx, &handler->callable, 2, (zl_value[]){zl_string_value(text), zl_int(mode)});
     zl_settle_exception(cx);
-    if (state->produced_output && zl_is_defined(result)) {
-        // The message must not land in the buffer that is being processed.
-        handler->flags |= DISABLED;
-        zl_complain(cx, ZL_E_DEPRECATED, "Producing output from user output handler %s is deprecated",
-                    handler->name->bytes);
-        handler->flags &= ~DISABLED;
-    }
     if (!zl_is_defined(result) || zl_is(result, ZL_FALSE)) return NULL;
     zl_string *output = zl_is(result, ZL_TRUE) ? zl_empty_string() : zl_to_string(cx, result);
     zl_release(cx, result);
@@ -151,9 +141,7 @@ static void write_into(zl_context *cx, zl_output_handler *handler, const char *b
             handler->reported_size += zl_max_size(size_step(handler->chunk_size), size_step(length - spare));
         zl_buffer_add(cx, buffer, bytes, length);
         length = 0;
-        if (zl_output_in_handler(cx)) {
-            ZL_STATE(cx, output_state)->produced_output = true;
-        } else if (handler->chunk_size != 0 && buffer->length >= handler->chunk_size) {
+        if (handler->chunk_size != 0 && buffer->length >= handler->chunk_size && !zl_output_in_handler(cx)) {
             zl_string_release(cx, passed_on);
             passed_on = process(cx, handler, WRITE);
             bytes = passed_on->bytes;

@@ -219,7 +219,7 @@ static int64_t fn_ignore_user_abort(zl_context *cx, zl_optional_bool enable) {
     return old;
 }
 
-//@ function parse_str(path $string, &$result): void
+//@ function parse_str(string $string, &$result): void
 static void fn_parse_str(zl_context *cx, zl_string *text, zl_reference *result) {
     zl_reference_assign(cx, result, zl_array_value(zl_input_parse_query(cx, text->bytes, text->length)));
 }

@@ -2,6 +2,7 @@
 #include "ext/tokenizer/tokens.h"
 
 #include "request/ini.h"
+#include "request/lifecycle.h"
 #include "request/stream.h"
 #include "syntax/grammar.h"
 
@@ -30,7 +31,7 @@ static void add_html(zl_context *cx, zl_buffer *buffer, const char *text, size_t
     }
 }
 
-static zl_value highlight(zl_context *cx, const zl_string *source, bool as_result) {
+zl_string *zl_highlight_source(zl_context *cx, const zl_string *source) {
     zl_token_list *list = zl_token_list_open(cx, source, (zl_parse_options){0}, false);
     const zl_native_ini *plain = ZL_INI(highlight_html);
     const zl_native_ini *current = plain;
@@ -47,9 +48,14 @@ static zl_value highlight(zl_context *cx, const zl_string *source, bool as_resul
     }
     zl_buffer_format(cx, &buffer, "%s</code></pre>", current == plain ? "" : "</span>");
     zl_token_list_close(cx, list);
-    if (as_result) return zl_string_value(zl_buffer_finish(cx, &buffer));
-    zl_output_write(cx, buffer.bytes, buffer.length);
-    zl_buffer_free(cx, &buffer);
+    return zl_buffer_finish(cx, &buffer);
+}
+
+static zl_value highlight(zl_context *cx, const zl_string *source, bool as_result) {
+    zl_string *page = zl_highlight_source(cx, source);
+    if (as_result) return zl_string_value(page);
+    zl_echo(cx, page);
+    zl_string_release(cx, page);
     return zl_bool(true);
 }
 
@@ -76,10 +82,7 @@ static zl_value fn_highlight_file(zl_context *cx, zl_string *path, bool as_resul
     return result;
 }
 
-//@ function php_strip_whitespace(path $filename): string
-static zl_string *fn_php_strip_whitespace(zl_context *cx, zl_string *path) {
-    zl_string *source = read_script(cx, path);
-    if (!source) return zl_empty_string();
+zl_string *zl_strip_source(zl_context *cx, const zl_string *source) {
     zl_token_list *list = zl_token_list_open(cx, source, (zl_parse_options){0}, false);
     zl_buffer buffer = {0};
     bool after_space = false;
@@ -93,6 +96,13 @@ static zl_string *fn_php_strip_whitespace(zl_context *cx, zl_string *path) {
         after_space = is_space || after_heredoc;
     }
     zl_token_list_close(cx, list);
-    zl_string_release(cx, source);
     return zl_buffer_finish(cx, &buffer);
+}
+
+//@ function php_strip_whitespace(path $filename): string
+static zl_string *fn_php_strip_whitespace(zl_context *cx, zl_string *path) {
+    zl_string *source = read_script(cx, path);
+    zl_string *stripped = source ? zl_strip_source(cx, source) : zl_empty_string();
+    zl_string_release(cx, source);
+    return stripped;
 }
