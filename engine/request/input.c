@@ -305,6 +305,9 @@ void zl_input_startup(zl_context *cx) {
     if (options->cookies && is_ordered(cx, 'C'))
         arrays[ZL_SUPERGLOBAL_COOKIE] = parse_pairs(cx, options->cookies, ";", true);
     read_post(cx);
+    static const zl_superglobal translated[] = {ZL_SUPERGLOBAL_GET, ZL_SUPERGLOBAL_POST, ZL_SUPERGLOBAL_COOKIE};
+    for (size_t i = 0; i < ZL_COUNT_OF(translated); i++)
+        arrays[translated[i]] = zl_translate_input(cx, arrays[translated[i]], i);
     for (zl_superglobal which = ZL_SUPERGLOBAL_GET; which <= ZL_SUPERGLOBAL_FILES; which++)
         install(cx, which);
 

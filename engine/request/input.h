@@ -57,6 +57,9 @@ typedef struct zl_upload_event {
 
 // The input as the filter.default setting would have scripts see it.
 ZL_MUST_USE zl_array *zl_apply_default_filter(zl_context *cx, zl_array *input);
+// For mbstring.encoding_translation. Takes `input` over, which may be NULL; `source` is 0, 1 or 2 for GET, POST,
+// cookies.
+ZL_MUST_USE zl_array *zl_translate_input(zl_context *cx, zl_array *input, size_t source);
 // For session.upload_progress. False cancels the file.
 bool zl_observe_upload(zl_context *cx, const zl_upload_event *event);
 ZL_MUST_USE zl_string *zl_url_decode(zl_context *cx, const char *bytes, size_t length, bool raw);

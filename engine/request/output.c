@@ -68,6 +68,9 @@ zl_output_handler *zl_output_start(zl_context *cx, zl_string *name, zl_output_fi
 
 zl_output_handler *zl_output_start_user(zl_context *cx, zl_value callback, size_t chunk_size, int flags) {
     if (zl_is(callback, ZL_NULL)) return zl_output_start(cx, NULL, NULL, NULL, chunk_size, flags);
+    if (zl_is(callback, ZL_STRING) && zl_string_is(callback.string, "ob_iconv_handler")) {
+        return zl_output_start(cx, callback.string, zl_iconv_output_filter, NULL, chunk_size, flags);
+    }
     zl_callable callable;
     zl_string *error = NULL;
     if (!zl_resolve_callable(cx, callback, &callable, &error)) {

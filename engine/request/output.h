@@ -24,6 +24,9 @@ enum {
 // A built-in handler. `mode` has the START, FLUSH, CLEAN and FINAL bits. NULL passes the text on and disables it.
 typedef zl_string *(*zl_output_filter)(zl_context *cx, void *data, zl_string *text, int mode);
 
+// Provided by ext/iconv: the handler named ob_iconv_handler.
+zl_string *zl_iconv_output_filter(zl_context *cx, void *data, zl_string *text, int mode);
+
 typedef struct zl_output_handler {
     zl_buffer buffer;
     size_t chunk_size;

@@ -44,6 +44,8 @@ class Glue:
     def type_test(self, parameter: Parameter, value: str) -> str | None:
         """True only if the argument needs no coercion. None when anything will do."""
         members = type_members(parameter.type)
+        if "unchecked" in self.function.modifiers:
+            return None
         if parameter.by_reference:
             if parameter.type not in ("array", "array|object", "object|array"):
                 return None
@@ -92,7 +94,8 @@ class Glue:
         value = f"value{index}"
         members = [member for member in type_members(parameter.type) if member != "null"]
         nullable = "null" in type_members(parameter.type) or parameter.default == "null"
-        if "PreferReference" in parameter.attributes or (parameter.default == "UNKNOWN" and not parameter.by_reference):
+        as_it_is = "PreferReference" in parameter.attributes or "unchecked" in self.function.modifiers
+        if as_it_is or (parameter.default == "UNKNOWN" and not parameter.by_reference):
             self.add_argument("zl_value", value)
         elif parameter.by_reference:
             self.add_argument("zl_reference *", f"zl_is({value}, ZL_REFERENCE) ? {value}.reference : NULL")

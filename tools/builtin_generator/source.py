@@ -47,7 +47,7 @@ def function_source(function: Function) -> str:
 
 
 def method_source(method: Function) -> str:
-    modifiers = [word for word in method.modifiers if word not in ("pure", "named")]
+    modifiers = [word for word in method.modifiers if word not in ("pure", "named", "unchecked")]
     if not {"public", "protected", "private"} & set(modifiers):
         modifiers.append("public")
     attributes = qualify_attributes(method.attributes + "#[Tentative] " * method.tentative)

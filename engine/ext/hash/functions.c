@@ -176,9 +176,15 @@ bool zl_secrets_equal(const zl_string *known, const zl_string *given) {
     return difference == 0;
 }
 
-//@ function hash_equals(#[SensitiveParameter] string $known_string, #[SensitiveParameter] string $user_string): bool
-static bool fn_hash_equals(zl_context *cx, zl_string *known, zl_string *given) {
-    return zl_secrets_equal(known, given);
+// Nothing is coerced: a missing secret, which is null, must not equal an empty string.
+//@ unchecked function hash_equals(#[SensitiveParameter] string $known_string,
+//@     #[SensitiveParameter] string $user_string): bool
+static bool fn_hash_equals(zl_context *cx, zl_value known, zl_value given) {
+    if (zl_is(known, ZL_STRING) && zl_is(given, ZL_STRING)) return zl_secrets_equal(known.string, given.string);
+    bool second = zl_is(known, ZL_STRING);
+    zl_throw_argument(cx, ZL_TYPE_ERROR, 1 + second, "must be of type string, %s given",
+                      zl_value_name(second ? given : known));
+    return false;
 }
 
 // One block of PBKDF2. Both padded keys are hashed once, not in each round.

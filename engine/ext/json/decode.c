@@ -145,7 +145,7 @@ static zl_value read_number(zl_context *cx, json_decoder *decoder) {
     }
     decoder->at = at;
     bool negative = digits > start;
-    if (at == whole_end && !(negative && *digits == '0')) {
+    if (at == whole_end) {
         if (at - digits <= 19 && magnitude <= (uint64_t)INT64_MAX + negative) {
             return zl_int((int64_t)(negative ? -magnitude : magnitude));
         }
@@ -157,7 +157,7 @@ static zl_value read_number(zl_context *cx, json_decoder *decoder) {
 }
 
 ZL_INLINE zl_value read_word(json_decoder *decoder, const char *word, zl_value value) {
-    if (!zl_bytes_equal_folded(decoder->at, word, strlen(word))) return fail(decoder, JSON_ERROR_SYNTAX);
+    if (strncmp(decoder->at, word, strlen(word)) != 0) return fail(decoder, JSON_ERROR_SYNTAX);
     decoder->at += strlen(word);
     return value;
 }
@@ -180,7 +180,7 @@ ZL_INLINE void push(zl_context *cx, json_decoder *decoder, zl_value key, zl_valu
 ZL_INLINE bool has_member(zl_context *cx, json_decoder *decoder, char closer, bool first) {
     if (first) {
         decoder->at++;
-        if (--decoder->depth_left < 0 || (char *)__builtin_frame_address(0) <= cx->stack.native_limit) {
+        if (--decoder->depth_left <= 0 || (char *)__builtin_frame_address(0) <= cx->stack.native_limit) {
             decoder->error = JSON_ERROR_DEPTH;
             return false;
         }
@@ -261,12 +261,9 @@ static zl_value read_value(zl_context *cx, json_decoder *decoder) {
     case '{': return read_object(cx, decoder);
     case '-':
     case '0' ... '9': return read_number(cx, decoder);
-    case 't':
-    case 'T': return read_word(decoder, "true", zl_bool(true));
-    case 'f':
-    case 'F': return read_word(decoder, "false", zl_bool(false));
-    case 'n':
-    case 'N': return read_word(decoder, "null", zl_null());
+    case 't': return read_word(decoder, "true", zl_bool(true));
+    case 'f': return read_word(decoder, "false", zl_bool(false));
+    case 'n': return read_word(decoder, "null", zl_null());
     default: return unexpected(cx, decoder);
     }
 }

@@ -132,10 +132,7 @@ static bool encode_key(zl_context *cx, json_encoder *encoder, zl_value key) {
 
 static bool encode_elements(zl_context *cx, json_encoder *encoder, const zl_array *array, bool are_properties) {
     bool is_list = !are_properties && !(encoder->flags & JSON_FORCE_OBJECT) && zl_array_is_list(array), any = false;
-    if (is_list && array->count == 0) {
-        zl_buffer_add_text(cx, &encoder->out, "[]");
-        return true;
-    }
+
     zl_buffer_add_byte(cx, &encoder->out, is_list ? '[' : '{');
     encoder->depth++;
     ZL_ARRAY_EACH (array, position) {

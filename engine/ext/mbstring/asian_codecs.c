@@ -147,8 +147,16 @@ static bool read_shift(zl_decoder *decoder) {
         size_t length = strlen(known->text);
         if (length > (size_t)(decoder->end - decoder->at) || memcmp(decoder->at, known->text, length) != 0) continue;
         decoder->at += length;
+        uint32_t before = decoder->mode;
         if (known->set != SET_UNCHANGED) decoder->mode = known->set;
-        decoder->irregular |= decoder->encoding->variant == ZL_ISO_2022_JP && known->set > SET_ROMAN;
+        int variant = decoder->encoding->variant;
+        decoder->irregular |=
+            variant == ZL_ISO_2022_JP && (known->set > SET_ROMAN || length != 3 || known->text[2] == 'H');
+        // Shift Out may only leave ASCII, and only Shift In may end it. `bits` says that it is in effect.
+        if (variant == ZL_JIS)
+            decoder->irregular |=
+                decoder->bits != (known->text[0] == '\017') || (known->text[0] == '\016' && before != SET_ASCII);
+        decoder->bits = known->text[0] == '\016';
         return true;
     }
     return false;

@@ -1,5 +1,6 @@
 // Checking, detecting and converting encodings.
 #include "ext/mbstring/mbstring.h"
+#include "request/input.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,8 @@ static size_t demerits_of(zl_context *cx, const zl_string *string, const zl_enco
         if (character == ZL_END_OF_TEXT) break;
         if (character == 0xFEFF && first) continue;
         if (character == ZL_BAD_CHARACTER && strict) return SIZE_MAX;
+        // ASCII read two bytes at a time often gives ideographs.
+        if (!decoder.ascii && character > 0x4000 && !(character & ~0x7F7FU)) demerits += 2;
         demerits += character == ZL_BAD_CHARACTER          ? 1000
                     : character > 0xFFFF                   ? 40
                     : character >= '!' && character <= '/' ? 6
@@ -56,7 +59,7 @@ static zl_string *fn_mb_detect_encoding(zl_context *cx, zl_string *string, zl_va
     if (cx->frame->argument_count < 3) strict = detects_strictly(cx);
     bool ordered = !zl_is(names, ZL_ARRAY) || names.array != zl_mbstring(cx)->all_names;
     zl_value text = zl_string_value(string);
-    const zl_encoding *encoding = zl_detect_encoding(cx, &text, 1, &list, strict || list.count == 1, ordered);
+    const zl_encoding *encoding = zl_detect_encoding(cx, &text, 1, &list, strict, ordered);
     return encoding ? zl_string_from_c(cx, encoding->name) : NULL;
 }
 
@@ -186,6 +189,26 @@ static zl_string *fn_mb_convert_variables(zl_context *cx, zl_string *to_name, zl
     if (!walked || !from || !walk_variables(cx, &(variable_walk){NULL, from, to}, rest.values - 1, rest.count + 1))
         return NULL;
     return zl_string_from_c(cx, from->name);
+}
+
+zl_array *zl_translate_input(zl_context *cx, zl_array *input, size_t source) {
+    if (!input || !input->count || !zl_ini_bool(cx, ZL_INI(mbstring_encoding_translation))) return input;
+    zl_encoding_list list;
+    zl_mbstring_input(cx, &list);
+    zl_value variables = zl_array_value(input);
+    if (list.count > 1) {
+        zl_array *strings = zl_array_new(cx, 8);
+        walk_slot(cx, &(variable_walk){strings}, &variables);
+        list.items[0] = zl_detect_encoding(cx, strings->values, strings->count, &list, detects_strictly(cx), true);
+        list.count = list.items[0] != NULL;
+        zl_array_release(cx, strings);
+        if (!list.count) zl_warn(cx, "Unable to detect encoding");
+    }
+    zl_mbstring_state *state = zl_mbstring(cx);
+    state->detected_input = state->input_of[source] = list.count ? list.items[0]->name : "pass";
+    zl_value converted = list.count ? convert_value(cx, variables, &list, zl_mbstring_internal(cx)) : zl_undefined();
+    if (zl_is_defined(converted)) zl_replace(cx, &variables, converted);
+    return variables.array;
 }
 
 static bool is_valid_value(zl_context *cx, zl_value value, const zl_encoding *encoding) {

@@ -158,8 +158,9 @@ void zl_encode_slow(zl_encoder *encoder, uint32_t character) {
         char text[16];
         snprintf(text, sizeof text, encoder->substitute == ZL_SUBSTITUTE_LONG ? "U+%X" : "&#x%X;", character);
         zl_encode_text(encoder, text);
-    } else if (encoder->substitute < 0 || !try_to_encode(encoder, (uint32_t)encoder->substitute)) {
-        try_to_encode(encoder, '?');
+    } else {
+        int32_t substitute = encoder->substitute < 0 ? zl_mbstring(encoder->cx)->last_substitute : encoder->substitute;
+        if (!try_to_encode(encoder, (uint32_t)substitute)) try_to_encode(encoder, '?');
     }
 }
 

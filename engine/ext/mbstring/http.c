@@ -71,7 +71,7 @@ static bool is_converted_type(zl_context *cx, zl_string *type) {
 static bool announce_charset(zl_context *cx, const zl_encoding *encoding) {
     zl_string *type = zl_response_content_type(cx);
     bool converts = !zl_response_of(cx)->has_content_type || is_converted_type(cx, type);
-    if (converts && encoding->mime_name[0]) {
+    if (converts && encoding->mime_name[0] && !zl_response_of(cx)->headers_sent) {
         zl_string *line = zl_string_format(cx, "Content-Type: %.*s; charset=%s", (int)strcspn(type->bytes, ";"),
                                            type->bytes, encoding->mime_name);
         zl_header_set(cx, line, true, 0);

@@ -8,7 +8,7 @@ enum { TO_FULL_WIDTH = 0xFEE0, HIRAGANA_TO_KATAKANA = 0x60 };
 static const uint16_t full_width[] = u"。「」、・ヲァィゥェォャュョッーアイウエオカキクケコサシスセソタチツテトナニヌネ"
                                      u"ノハヒフヘホマミムメモヤユヨラリルレロワン゛゜";
 // Pairs that option M and its opposite convert.
-static const uint16_t signs[] = u"\\￥¥￥~￣‾￣'’\"”\\＼'‘\"“";
+static const uint16_t signs[] = u"\\￥¥￥~￣‾￣'’\"”\\＼'‘\"“~‾";
 
 static bool within(uint32_t character, uint32_t first, uint32_t last) {
     return character >= first && character <= last;

@@ -184,6 +184,7 @@ typedef struct zl_mbstring_state {
     bool output_passes;
     bool converts_output;
     int32_t substitute;
+    int32_t last_substitute; // Stands for bad input while `substitute` is "long" or "entity".
     const zl_encoding *internal;
     const zl_encoding *output;
     const char *detected_input;

@@ -102,7 +102,9 @@ static const regex_encoding *find_encoding(const char *name) {
         const char *alias = strcasestr(encoding->aliases, name);
         if (alias && *name != ' ' && alias[-1] == ' ' && alias[strlen(name)] == ' ') return encoding;
         if (strcasecmp(name, encoding->name) == 0) return encoding;
-        if (known && known == zl_encoding_find(encoding->name, strlen(encoding->name))) return encoding;
+        bool is_unit_name = known && known->codec == &zl_codec_ucs4; // Of these, the library takes only the plain ones.
+        if (known && !is_unit_name && known == zl_encoding_find(encoding->name, strlen(encoding->name)))
+            return encoding;
     }
     return NULL;
 }
@@ -349,7 +351,7 @@ static size_t character_length(OnigRegex code, const char *at, const char *end) 
 static int read_reference(const regex_match *match, const char **at, const char *end) {
     const char *start = *at;
     bool numbered = onig_noname_group_capture_is_active(match->code);
-    *at += zl_is_digit(*start) || *start == '\\' || *start == 'k';
+    *at += zl_is_digit(*start) || *start == 'k';
     if (zl_is_digit(*start)) return numbered || *start == '0' ? *start - '0' : -1;
     if (*start != 'k' || (start[1] != '<' && start[1] != '\'')) return -1;
     const char *name = start + 2, *stop = memchr(name, start[1] == '<' ? '>' : '\'', (size_t)(end - name));

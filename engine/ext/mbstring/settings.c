@@ -177,6 +177,7 @@ static ZL_NOINLINE void load_settings(zl_context *cx, zl_mbstring_state *state) 
     const zl_native_ini *settings[] = {ZL_INI(mbstring_detect_order), ZL_INI(mbstring_substitute_character),
                                        ZL_INI(mbstring_internal_encoding), ZL_INI(mbstring_http_output)};
     state->loaded = true;
+    state->last_substitute = '?';
     for (size_t i = 0; i < ZL_COUNT_OF(settings); i++)
         settings[i]->on_change(cx, zl_ini_string(cx, settings[i]), ZL_INI_STARTUP);
 }
@@ -255,6 +256,7 @@ static zl_value names_of(zl_context *cx, const zl_encoding_list *list) {
 static zl_value fn_mb_language(zl_context *cx, zl_string *name) {
     if (!name) return text_value(cx, zl_mbstring_language(cx)->names[0]);
     if (!zl_ini_set(cx, ZL_INI(mbstring_language), name, ZL_INI_RUNTIME)) {
+        zl_ini_set(cx, ZL_INI(mbstring_language), ZL_STR("neutral"), ZL_INI_RUNTIME);
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be a valid language, \"%s\" given", name->bytes);
     }
     return zl_bool(true);
@@ -320,7 +322,7 @@ static zl_value fn_mb_substitute_character(zl_context *cx, zl_value given) {
     } else if ((uint64_t)given.integer > ZL_LAST_CHARACTER || zl_is_surrogate((uint32_t)given.integer)) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "is not a valid codepoint");
     } else {
-        *substitute = (int32_t)given.integer;
+        *substitute = zl_mbstring(cx)->last_substitute = (int32_t)given.integer;
     }
     return zl_bool(true);
 }

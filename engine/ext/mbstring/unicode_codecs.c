@@ -147,6 +147,10 @@ static uint32_t read_shifted(zl_decoder *decoder) {
     if (!zl_is_surrogate(unit)) return unit;
     zl_decoder ahead = *decoder;
     uint32_t low = read_shifted_unit(&ahead);
+    if (low == ZL_END_OF_TEXT && !is_low_surrogate(unit)) {
+        *decoder = ahead;
+        leave_base64(decoder);
+    }
     if (is_low_surrogate(unit) || !is_low_surrogate(low)) return ZL_BAD_CHARACTER;
     *decoder = ahead;
     return join_surrogates(unit, low);

@@ -123,7 +123,6 @@ static zl_value replace_in(zl_context *cx, replacer *how, zl_value patterns, zl_
     ZL_ARRAY_EACH (subject.array, position) {
         zl_value result = replace_in_text(cx, how, patterns, zl_deref(subject.array->values[position]), filter);
         if (zl_is(result, ZL_STRING)) zl_array_add_new(cx, results, zl_array_key_at(subject.array, position), result);
-        if (cx->exception) break;
     }
     return zl_array_value(results);
 }

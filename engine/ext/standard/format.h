@@ -8,6 +8,6 @@ ZL_MUST_USE zl_string *zl_vsprintf(zl_context *cx, const zl_string *format, cons
 // What sscanf() returns; `variables` are references.
 ZL_MUST_USE zl_value zl_sscanf(zl_context *cx, const char *text, const char *format, zl_arguments variables);
 
-// number_format(), for an int or a float that is rounded already.
-ZL_MUST_USE zl_string *zl_number_format(zl_context *cx, zl_value number, size_t decimals, const zl_string *point,
-                                        const zl_string *separator);
+// number_format(), for a rounded magnitude: a float, or an int that is read as unsigned.
+ZL_MUST_USE zl_string *zl_number_format(zl_context *cx, zl_value magnitude, bool negative, size_t decimals,
+                                        const zl_string *point, const zl_string *separator);

@@ -44,14 +44,16 @@ static void add_padded(zl_context *cx, zl_buffer *out, const specification *spec
     if (spec->left_aligned) zl_buffer_fill(cx, out, spec->padding, missing);
 }
 
+// Backwards, as zl_format_int() does.
+static char *write_unsigned(char *end, uint64_t number) {
+    if (number <= INT64_MAX) return zl_format_int(end, (int64_t)number);
+    end[-1] = (char)('0' + number % 10);
+    return zl_format_int(end - 1, (int64_t)(number / 10));
+}
+
 static void add_decimal(zl_context *cx, zl_buffer *out, specification *spec, int64_t number, bool is_signed) {
-    char text[ZL_INT_TEXT_SIZE], *end = text + sizeof text, *start;
-    if (is_signed || number >= 0) {
-        start = zl_format_int(end, number);
-    } else {
-        end[-1] = (char)('0' + (uint64_t)number % 10);
-        start = zl_format_int(end - 1, (int64_t)((uint64_t)number / 10));
-    }
+    char text[ZL_INT_TEXT_SIZE], *end = text + sizeof text;
+    char *start = is_signed ? zl_format_int(end, number) : write_unsigned(end, (uint64_t)number);
     if (is_signed && spec->always_signed && number >= 0) *--start = '+';
     if (spec->left_aligned && spec->padding == '0') spec->padding = ' '; // Zeros would change the number.
     add_padded(cx, out, spec, start, (size_t)(end - start), true);
@@ -336,28 +338,23 @@ static int64_t fn_vprintf(zl_context *cx, zl_string *format, zl_array *values) {
     return print(cx, zl_vsprintf(cx, format, values));
 }
 
-static void number_digits(zl_digits *digits, zl_value number, size_t decimals) {
-    if (zl_is(number, ZL_FLOAT)) {
-        fixed_digits(digits, fabs(number.real), (int)zl_min_size(decimals, 318));
-        digits->negative = number.real < 0;
-        return;
-    }
-    char text[ZL_INT_TEXT_SIZE], *start = zl_format_int(text + sizeof text, number.integer) + (number.integer < 0);
-    digits->length = digits->point = (int)(text + sizeof text - start);
-    digits->negative = number.integer < 0;
-    zl_append(digits->text, start, (size_t)digits->length);
-}
-
-zl_string *zl_number_format(zl_context *cx, zl_value number, size_t decimals, const zl_string *point,
+zl_string *zl_number_format(zl_context *cx, zl_value magnitude, bool negative, size_t decimals, const zl_string *point,
                             const zl_string *separator) {
-    if (zl_is(number, ZL_FLOAT) && !isfinite(number.real)) return isnan(number.real) ? ZL_STR("nan") : ZL_STR("inf");
     zl_digits digits;
-    number_digits(&digits, number, decimals);
+    if (zl_is(magnitude, ZL_INT)) {
+        char text[ZL_INT_TEXT_SIZE], *start = write_unsigned(text + sizeof text, (uint64_t)magnitude.integer);
+        digits.length = digits.point = (int)(text + sizeof text - start);
+        zl_append(digits.text, start, (size_t)digits.length);
+    } else if (isfinite(magnitude.real)) {
+        fixed_digits(&digits, magnitude.real, (int)zl_min_size(decimals, 318));
+    } else {
+        return isnan(magnitude.real) ? ZL_STR("nan") : ZL_STR("inf");
+    }
     size_t whole = digits.point > 0 ? (size_t)digits.point : 1;
-    size_t length = digits.negative + whole + (decimals ? point->length + decimals : 0);
+    size_t length = negative + whole + (decimals ? point->length + decimals : 0);
     zl_string *result = zl_string_alloc(cx, 1, zl_checked_size(cx, (whole - 1) / 3, separator->length, length));
     char *out = result->bytes;
-    if (digits.negative) *out++ = '-';
+    if (negative) *out++ = '-';
     while (whole > 0) {
         *out++ = digit_at(&digits, digits.point - (int64_t)whole--);
         if (whole && whole % 3 == 0) out = zl_append(out, separator->bytes, separator->length);

@@ -81,12 +81,11 @@ static double fn_round(zl_context *cx, zl_value number, int64_t places, zl_value
     return places >= 0 ? (double)number.integer : zl_round((double)number.integer, places, (zl_rounding)rounding);
 }
 
-// To a multiple of a power of ten. A result too large for an int is one that a float holds exactly.
-static zl_value round_integer(int64_t number, int64_t places) {
-    if (places < -19) return zl_int(0);
-    __int128 unit = (__int128)powers_of_ten[-places];
-    __int128 rounded = (number + (number < 0 ? -unit : unit) / 2) / unit * unit;
-    return rounded == (int64_t)rounded ? zl_int((int64_t)rounded) : zl_float((double)rounded);
+// To a multiple of a power of ten.
+static uint64_t round_magnitude(uint64_t magnitude, int64_t places) {
+    if (places >= 0 || places < -19) return places >= 0 ? magnitude : 0;
+    uint64_t unit = (uint64_t)powers_of_ten[-places];
+    return (magnitude + unit / 2) / unit * unit;
 }
 
 //@ pure function number_format(float $num, int $decimals = 0, ?string $decimal_separator = ".",
@@ -96,10 +95,12 @@ static zl_string *fn_number_format(zl_context *cx, double real, int64_t decimals
     zl_value number = cx->frame->registers[0]; // An int keeps all its digits.
     if (zl_is(number, ZL_FLOAT) && fabs(real) >= 0x1p52 && zl_float_fits_int(real)) number = zl_int((int64_t)real);
     if (zl_is(number, ZL_FLOAT)) {
-        number = zl_float(zl_round(real, decimals, ZL_ROUND_HALF_AWAY_FROM_ZERO));
-    } else if (decimals < 0) {
-        number = round_integer(number.integer, decimals);
+        number.real = zl_round(fabs(real), decimals, ZL_ROUND_HALF_AWAY_FROM_ZERO);
+    } else {
+        number.integer =
+            (int64_t)round_magnitude(real < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer, decimals);
     }
-    return zl_number_format(cx, number, decimals < 0 ? 0 : zl_min_size((size_t)decimals, INT_MAX),
-                            point ? point : ZL_STR("."), separator ? separator : ZL_STR(","));
+    return zl_number_format(cx, number, real < 0 && number.integer != 0,
+                            decimals < 0 ? 0 : zl_min_size((size_t)decimals, INT_MAX), point ? point : ZL_STR("."),
+                            separator ? separator : ZL_STR(","));
 }

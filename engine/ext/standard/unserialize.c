@@ -54,7 +54,7 @@ ZL_INLINE const char *read_digits(const reader *in, const char *at, uint64_t *nu
 // Reads such as `s:12:"`, in which `after` is what follows the digits; gives its end, or NULL.
 ZL_INLINE const char *read_header(const reader *in, const char *after, uint64_t *number) {
     if (byte_at(in, in->at + 1) != ':') return NULL;
-    const char *at = read_digits(in, in->at + 2 + (byte_at(in, in->at + 2) == '+'), number);
+    const char *at = read_digits(in, in->at + 2, number);
     if (!at || byte_at(in, at) != after[0] || (after[1] && byte_at(in, at + 1) != after[1])) return NULL;
     return at + strlen(after);
 }

@@ -1,0 +1,2 @@
+PACKAGES += libgmp-dev
+LIBS += -lgmp
