@@ -1,0 +1,3 @@
+PACKAGES += libcurl4-openssl-dev
+curl_LIBS := -lcurl
+curl_FLAGS := -DCURL_DISABLE_DEPRECATION -DCURL_DISABLE_TYPECHECK
