@@ -122,10 +122,6 @@ void zl_unit_cache_refresh(zl_context *cx) {
     pthread_mutex_unlock(&cache->lock);
 }
 
-void zl_unit_cache_distrust(zl_context *cx) {
-    cx->generation->units->distrust_count++;
-}
-
 static int open_inotify(zl_unit_cache *cache) {
     if (cache->inotify != NOT_OPENED) return cache->inotify;
     pthread_mutex_lock(&cache->lock);
@@ -204,11 +200,38 @@ static bool walk_watching(zl_unit_cache *cache, route *route, const zl_string *p
     return true;
 }
 
-static bool find_route(zl_unit_cache *cache, route *route, const zl_string *path) {
+//@ state
+typedef struct real_folders {
+    zl_array *by_spelling;
+} real_folders;
+
+// realpath() makes a system call for each part, and files come many to a folder. What this request found for the
+// folder before still holds if it leads to the same file, which `status` describes.
+static bool resolve_unwatched(zl_context *cx, const zl_string *path, const struct stat *status, char real[PATH_MAX]) {
+    real_folders *folders = ZL_STATE(cx, real_folders);
+    if (!folders->by_spelling) folders->by_spelling = zl_array_new_map(cx, 8);
+    const char *name = strrchr(path->bytes, '/');
+    const zl_value *known = zl_array_find_bytes(folders->by_spelling, path->bytes, (size_t)(name - path->bytes));
+    struct stat found;
+    if (known && known->string->length + strlen(name) < PATH_MAX) {
+        stpcpy(stpcpy(real, known->string->bytes), name);
+        if (lstat(real, &found) == 0 && found.st_ino == status->st_ino && found.st_dev == status->st_dev) return true;
+    }
+    if (!realpath(path->bytes, real)) return false;
+    if (lstat(path->bytes, &found) != 0 || S_ISLNK(found.st_mode)) return true;
+    zl_string *spelling = zl_string_new(cx, path->bytes, (size_t)(name - path->bytes));
+    zl_array_set(cx, folders->by_spelling, spelling,
+                 zl_string_value(zl_string_new(cx, real, (size_t)(strrchr(real, '/') - real))));
+    zl_string_release(cx, spelling);
+    return true;
+}
+
+static bool find_route(zl_context *cx, route *route, const zl_string *path, const struct stat *status) {
+    zl_unit_cache *cache = cx->generation->units;
     route->watched = open_inotify(cache) >= 0;
     route->counter_sum = 0;
     route->watch_count = 0;
-    if (!route->watched) return realpath(path->bytes, route->real);
+    if (!route->watched) return resolve_unwatched(cx, path, status, route->real);
     bool found = walk_watching(cache, route, path);
     if (!route->watched) route->watch_count = 0;
     return found;
@@ -312,11 +335,12 @@ static void publish(zl_context *cx, const record *_Atomic *place, const record *
     if (atomic_exchange(place, copy)) cx->generation->dead_bytes += size;
 }
 
-static ZL_NOINLINE const zl_unit *load(zl_context *cx, zl_string *path, zl_parse_options options) {
+static ZL_NOINLINE const zl_unit *load(zl_context *cx, zl_string *path, const struct stat *status,
+                                       zl_parse_options options) {
     zl_unit_cache *cache = cx->generation->units;
     record fresh = {.distrust_count = cache->distrust_count};
     route route;
-    if (!find_route(cache, &route, path)) return NULL;
+    if (!find_route(cx, &route, path, status)) return NULL;
 
     uint32_t variant = variant_of(cx, options);
     path_entry *real = add_entry(cx, route.real, strlen(route.real));
@@ -359,7 +383,7 @@ const zl_unit *zl_unit_cache_get(zl_context *cx, zl_string *path, zl_parse_optio
     // A real path that was only ever reached by another name has a record but no watches yet.
     bool can_watch = cache->inotify >= 0 && known && known->awaits_watches;
     if (known && known->watch_count == 0 && !can_watch && has_identity(known, &status)) return known->unit;
-    return load(cx, path, options);
+    return load(cx, path, &status, options);
 }
 
 const zl_unit *zl_unit_cache_peek(zl_context *cx, zl_string *path, zl_parse_options options) {

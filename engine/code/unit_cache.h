@@ -18,8 +18,6 @@ void zl_unit_cache_refresh(zl_context *cx);
 const zl_unit *zl_unit_cache_get(zl_context *cx, zl_string *path, zl_parse_options options);
 // The unit last compiled for a real path, however stale, or NULL.
 const zl_unit *zl_unit_cache_peek(zl_context *cx, zl_string *path, zl_parse_options options);
-// Makes the next look-up read every file again; one whose text is the same keeps its unit.
-void zl_unit_cache_distrust(zl_context *cx);
 
 typedef struct zl_unit_cache_counts {
     uint64_t scripts;

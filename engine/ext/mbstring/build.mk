@@ -1,2 +1,3 @@
 PACKAGES += unicode-data libonig-dev
-LIBS += -lonig
+# Oniguruma has a regcomp() of its own, which other libraries must not get in place of libc's.
+LIBS += -lc -lonig

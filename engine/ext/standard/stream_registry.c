@@ -1,11 +1,26 @@
 // Which wrappers and filters a request has.
 #include "ext/standard/stream_wrappers.h"
 
+#include "code/library.h"
+
+static zl_stream *open_zip_entry(zl_context *cx, zl_stream_target *target, const char *mode) {
+    zl_stream *(*open)(zl_context *, zl_stream_target *, const char *) =
+        zl_library_symbol(cx, "zip", "zl_zip_open_url");
+    return open(cx, target, mode);
+}
+
+static const zl_stream_wrapper zip_wrapper = {.label = "zip wrapper", .open = open_zip_entry};
+
 const zl_named_wrapper zl_builtin_wrappers[] = {
-    {"https", &zl_http_wrapper}, {"compress.zlib", &zl_zlib_wrapper},
-    {"php", &zl_php_wrapper},    {"file", &zl_file_wrapper},
-    {"glob", &zl_glob_wrapper},  {"data", &zl_data_wrapper},
-    {"http", &zl_http_wrapper},  {NULL},
+    {"https", &zl_http_wrapper},
+    {"compress.zlib", &zl_zlib_wrapper},
+    {"php", &zl_php_wrapper},
+    {"file", &zl_file_wrapper},
+    {"glob", &zl_glob_wrapper},
+    {"data", &zl_data_wrapper},
+    {"http", &zl_http_wrapper},
+    {"zip", &zip_wrapper},
+    {NULL},
 };
 
 const zl_named_filter zl_builtin_filters[] = {

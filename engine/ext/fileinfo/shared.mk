@@ -1,0 +1,2 @@
+PACKAGES += libmagic-dev
+fileinfo_LIBS := -lmagic

@@ -1,0 +1,2 @@
+PACKAGES += libgmp-dev
+gmp_LIBS := -lgmp

@@ -1,0 +1,2 @@
+PACKAGES += libzip-dev
+zip_LIBS := -lzip
