@@ -12,8 +12,8 @@ $zip->setEncryptionName('secret', ZipArchive::EM_AES_256, 'key');
 var_dump($zip->close(), $zip->open($path), count($zip), $zip->getFromName('secret'));
 $zip->setPassword('key');
 var_dump($zip->getFromName('secret'), $zip->statIndex(0)['size'], strlen(file_get_contents("zip://$path#dir/one.txt")));
-var_dump($zip->extractTo(__DIR__ . '/out'), array_map('basename', glob(__DIR__ . '/out/*')));
---EXPECTF--
+var_dump($zip->extractTo(__DIR__ . '/extracted'), array_map('basename', glob(__DIR__ . '/extracted/*')));
+--EXPECT--
 int(9)
 bool(true)
 bool(true)
@@ -23,8 +23,12 @@ bool(false)
 string(5) "three"
 int(400)
 int(400)
-
-Warning: ZipArchive::extractTo(): Not a directory in %s on line 12
-bool(false)
-array(0) {
+bool(true)
+array(3) {
+  [0]=>
+  string(3) "dir"
+  [1]=>
+  string(10) "escape.txt"
+  [2]=>
+  string(6) "secret"
 }
