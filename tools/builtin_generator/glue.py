@@ -120,7 +120,8 @@ class Glue:
             return
         value = f"arguments[{index}]"
         if parameter.default is not None:
-            default = default_value(self.catalog, self.function, parameter.default)
+            costly = parameter.default in self.catalog.members and "|" in parameter.type
+            default = default_value(self.catalog, self.function, "UNKNOWN" if costly else parameter.default)
             value = f"count > {index} && zl_is_defined({value}) ? {value} : {default}"
         self.body.append(f"__attribute__((unused)) zl_value value{index} = {value};")
         self.pass_value(index, parameter)

@@ -1,5 +1,6 @@
 // Converting, measuring and searching text through iconv.
 #include "ext/iconv/converter.h"
+#include "ext/mbstring/mbstring.h"
 #include "ext/standard/locale.h"
 #include "request/output.h"
 #include "request/response.h"
@@ -144,12 +145,19 @@ static zl_string *fn_iconv(zl_context *cx, zl_string *from, zl_string *to, zl_st
     return convert(cx, text->bytes, text->length, zl_iconv_charset(cx, to), from->bytes);
 }
 
+// Such text needs no conversion to be measured or cut.
+static bool is_good_utf8(zl_context *cx, const zl_string *text, const zl_string *charset) {
+    const char *name = charset ? charset->bytes : zl_iconv_charset(cx, NULL);
+    return zl_bytes_equal_folded(name, "UTF-8", sizeof "UTF-8") && zl_utf8_is_valid(text->bytes, text->length);
+}
+
 static zl_string *widen(zl_context *cx, const zl_string *text, const zl_string *charset) {
     return convert(cx, text->bytes, text->length, wide, zl_iconv_charset(cx, charset));
 }
 
 //@ function iconv_strlen(string $string, ?string $encoding = null): int|false
 static zl_value fn_iconv_strlen(zl_context *cx, zl_string *text, zl_string *charset) {
+    if (is_good_utf8(cx, text, charset)) return zl_int((int64_t)zl_character_count(cx, text, zl_utf8));
     zl_string *units = widen(cx, text, charset);
     zl_value count = units ? zl_int((int64_t)units->length / UNIT) : zl_bool(false);
     zl_string_release(cx, units);
@@ -159,9 +167,14 @@ static zl_value fn_iconv_strlen(zl_context *cx, zl_string *text, zl_string *char
 //@ function iconv_substr(string $string, int $offset, ?int $length = null, ?string $encoding = null): string|false
 static zl_string *fn_iconv_substr(zl_context *cx, zl_string *text, int64_t offset, zl_optional_int length,
                                   zl_string *charset) {
+    if (!length.present) length.value = INT64_MAX;
+    if (is_good_utf8(cx, text, charset)) {
+        zl_range range = zl_range_within(zl_character_count(cx, text, zl_utf8), offset, length.value);
+        return zl_character_slice(cx, text, zl_utf8, range.start, range.length);
+    }
     zl_string *units = widen(cx, text, charset);
     if (!units) return NULL;
-    zl_range range = zl_range_within(units->length / UNIT, offset, length.present ? length.value : INT64_MAX);
+    zl_range range = zl_range_within(units->length / UNIT, offset, length.value);
     zl_string *part =
         convert(cx, units->bytes + range.start * UNIT, range.length * UNIT, zl_iconv_charset(cx, charset), wide);
     zl_string_release(cx, units);
@@ -186,6 +199,9 @@ static zl_value find_units(zl_context *cx, const zl_string *haystack, const zl_s
 
 static zl_value search(zl_context *cx, zl_string *haystack, zl_string *needle, int64_t offset, zl_string *charset,
                        bool last) {
+    if (needle->length && is_good_utf8(cx, needle, charset) && is_good_utf8(cx, haystack, charset)) {
+        return zl_search_utf8(cx, haystack, needle, offset, last);
+    }
     needle = widen(cx, needle, charset);
     haystack = needle ? widen(cx, haystack, charset) : NULL;
     zl_value position = haystack ? find_units(cx, haystack, needle, offset, last) : zl_bool(false);

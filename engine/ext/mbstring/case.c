@@ -93,7 +93,7 @@ void zl_change_case(zl_encoder *encoder, zl_decoder *decoder, zl_case_mode mode)
         } else if (simple || !(record->flags & SPECIAL) || !encode_expansion(encoder, character, wanted)) {
             zl_encode(encoder, character + (uint32_t)record->distances[wanted]);
         }
-        if (record->flags & CASE_IGNORABLE) continue;
+        if (record->flags & CASE_IGNORABLE || character == ZL_BAD_CHARACTER) continue;
         in_word = record->flags & CASED;
         if (character < 0x80 && decoder->ascii && encoder->ascii && !turkish)
             change_ascii(encoder, decoder, mode, &in_word);

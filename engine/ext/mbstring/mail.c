@@ -62,7 +62,12 @@ static size_t word_length(zl_encoder *encoder, bool base64) {
 static zl_string *take_word(zl_context *cx, zl_decoder *decoder, const zl_encoding *to, bool base64, size_t column) {
     zl_encoder encoder = zl_encoder_for(cx, to);
     encoder.substitute = '?';
-    for (bool first = true; decoder->at < decoder->end; first = false) {
+    // While even the longest character and shift would fit, nothing needs measuring.
+    size_t width = LINE_LIMIT - zl_min_size(column + strlen("?="), LINE_LIMIT), longest = to->codec->finish ? 16 : 4;
+    while (decoder->at < decoder->end && encoder.out.length + longest <= (base64 ? width / 4 * 3 : width / 3) &&
+           !zl_encoding_is_transfer(to))
+        zl_encode(&encoder, zl_decode(decoder));
+    for (bool first = encoder.out.length == 0; decoder->at < decoder->end; first = false) {
         zl_encoder before = encoder;
         const char *at = decoder->at;
         zl_encode(&encoder, zl_decode(decoder));

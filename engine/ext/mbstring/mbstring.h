@@ -142,6 +142,9 @@ size_t zl_character_count(zl_context *cx, const zl_string *string, const zl_enco
 ZL_MUST_USE zl_string *zl_character_slice(zl_context *cx, zl_string *string, const zl_encoding *encoding, size_t start,
                                           size_t length);
 
+// mb_strpos(), or with `last` mb_strrpos().
+zl_value zl_search_utf8(zl_context *cx, const zl_string *haystack, const zl_string *needle, int64_t offset, bool last);
+
 // Case and width.
 
 //@ constants

@@ -259,8 +259,7 @@ static zl_string *searchable(zl_context *cx, zl_string *string, const zl_encodin
 
 enum { SEARCH_FOLDED = 1, SEARCH_LAST = 2 };
 
-static zl_value search_utf8(zl_context *cx, const zl_string *haystack, const zl_string *needle, int64_t offset,
-                            bool last) {
+zl_value zl_search_utf8(zl_context *cx, const zl_string *haystack, const zl_string *needle, int64_t offset, bool last) {
     const char *start = haystack->bytes, *end = zl_string_end(haystack), *found;
     size_t skipped = (size_t)offset + (offset < 0 ? count_starts(start, end) : 0);
     const char *from = skipped ? skip_characters(start, end, skipped) : start;
@@ -282,7 +281,7 @@ static zl_value search(zl_context *cx, zl_string *haystack, zl_string *needle, i
     if (!encoding) return zl_undefined();
     haystack = searchable(cx, haystack, encoding, how & SEARCH_FOLDED, true);
     needle = searchable(cx, needle, encoding, how & SEARCH_FOLDED, true);
-    zl_value position = search_utf8(cx, haystack, needle, offset, how & SEARCH_LAST);
+    zl_value position = zl_search_utf8(cx, haystack, needle, offset, how & SEARCH_LAST);
     zl_string_release(cx, haystack);
     zl_string_release(cx, needle);
     return position;

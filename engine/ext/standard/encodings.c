@@ -58,8 +58,47 @@ static zl_string *fn_hex2bin(zl_context *cx, zl_string *string) {
     return NULL;
 }
 
+static const char base64_alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+// One more than each character's value.
+static const unsigned char base64_values[256] = {
+    ['+'] = 63, ['/'] = 64, 53, 54, 55, 56, 57,         58, 59, 60, 61, 62, ['A'] = 1, 2,  3,  4,
+    5,          6,          7,  8,  9,  10, 11,         12, 13, 14, 15, 16, 17,        18, 19, 20,
+    21,         22,         23, 24, 25, 26, ['a'] = 27, 28, 29, 30, 31, 32, 33,        34, 35, 36,
+    37,         38,         39, 40, 41, 42, 43,         44, 45, 46, 47, 48, 49,        50, 51, 52};
+
 #ifdef __x86_64__
-// These two follow Wojciech Muła's method. Each gives how many bytes it has read.
+// These four follow Wojciech Muła's and Daniel Lemire's methods. Each gives how many bytes it has read.
+
+__attribute__((target("avx512vbmi,avx512bw"))) static size_t encode_widest(char *out, const char *bytes,
+                                                                           size_t length) {
+    const __m512i spread = _mm512_setr_epi32(0x01020001, 0x04050304, 0x07080607, 0x0A0B090A, 0x0D0E0C0D, 0x10110F10,
+                                             0x13141213, 0x16171516, 0x191A1819, 0x1C1D1B1C, 0x1F201E1F, 0x22232122,
+                                             0x25262425, 0x28292728, 0x2B2C2A2B, 0x2E2F2D2E);
+    size_t done = 0;
+    for (; length - done >= 64; done += 48, out += 64) {
+        __m512i block = _mm512_permutexvar_epi8(spread, _mm512_loadu_si512(bytes + done));
+        __m512i sextets = _mm512_multishift_epi64_epi8(_mm512_set1_epi64(0x3036242A1016040A), block);
+        _mm512_storeu_si512(out, _mm512_permutexvar_epi8(sextets, _mm512_loadu_si512(base64_alphabet)));
+    }
+    return done;
+}
+
+__attribute__((target("avx512vbmi,avx512bw"))) static size_t decode_widest(char *out, const char *text, size_t length) {
+    const __m512i gather =
+        _mm512_setr_epi32(0x06000102, 0x090A0405, 0x0C0D0E08, 0x16101112, 0x191A1415, 0x1C1D1E18, 0x26202122,
+                          0x292A2425, 0x2C2D2E28, 0x36303132, 0x393A3435, 0x3C3D3E38, 0, 0, 0, 0);
+    const __m512i low = _mm512_loadu_si512(base64_values), high = _mm512_loadu_si512(base64_values + 64);
+    size_t done = 0;
+    for (; length - done >= 64; done += 64, out += 48) {
+        __m512i block = _mm512_loadu_si512(text + done);
+        __m512i sextets = _mm512_sub_epi8(_mm512_permutex2var_epi8(low, block, high), _mm512_set1_epi8(1));
+        if (_mm512_movepi8_mask(sextets | block)) break;
+        block =
+            _mm512_madd_epi16(_mm512_maddubs_epi16(sextets, _mm512_set1_epi16(0x0140)), _mm512_set1_epi32(0x00011000));
+        _mm512_mask_storeu_epi32(out, 0x0FFF, _mm512_permutexvar_epi8(gather, block));
+    }
+    return done;
+}
 
 __attribute__((target("avx2"))) static size_t encode_wide(char *out, const char *bytes, size_t length) {
     const __m256i spread =
@@ -116,28 +155,22 @@ ZL_INLINE char *write_group(char *out, const char *bytes, size_t length, const c
 }
 
 zl_string *zl_base64_encode(zl_context *cx, const char *bytes, size_t length) {
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     zl_string *result = zl_string_blank(cx, (length + 2) / 3 * 4);
     size_t done = 0;
 #ifdef __x86_64__
-    if (length >= 28 && __builtin_cpu_supports("avx2")) done = encode_wide(result->bytes, bytes, length);
+    if (length >= 256 && __builtin_cpu_supports("avx512vbmi")) done = encode_widest(result->bytes, bytes, length);
+    if (length >= 28 && __builtin_cpu_supports("avx2"))
+        done += encode_wide(result->bytes + done / 3 * 4, bytes + done, length - done);
 #endif
     char *out = result->bytes + done / 3 * 4;
     for (; length - done >= 3; done += 3)
-        out = write_group(out, bytes + done, 3, alphabet);
+        out = write_group(out, bytes + done, 3, base64_alphabet);
     if (done == length) return result;
-    write_group(out, bytes + done, length - done, alphabet);
+    write_group(out, bytes + done, length - done, base64_alphabet);
     if (length - done == 1) out[2] = '=';
     out[3] = '=';
     return result;
 }
-
-// One more than each character's value.
-static const unsigned char base64_values[256] = {
-    ['+'] = 63, ['/'] = 64, 53, 54, 55, 56, 57,         58, 59, 60, 61, 62, ['A'] = 1, 2,  3,  4,
-    5,          6,          7,  8,  9,  10, 11,         12, 13, 14, 15, 16, 17,        18, 19, 20,
-    21,         22,         23, 24, 25, 26, ['a'] = 27, 28, 29, 30, 31, 32, 33,        34, 35, 36,
-    37,         38,         39, 40, 41, 42, 43,         44, 45, 46, 47, 48, 49,        50, 51, 52};
 
 static uint32_t sextet(char character) {
     return base64_values[(unsigned char)character] - 1U;
@@ -147,7 +180,9 @@ static uint32_t sextet(char character) {
 static size_t decode_groups(char *out, const char *text, size_t length) {
     size_t done = 0;
 #ifdef __x86_64__
-    if (length >= 32 && __builtin_cpu_supports("avx2")) done = decode_wide(out, text, length);
+    if (length >= 256 && __builtin_cpu_supports("avx512vbmi")) done = decode_widest(out, text, length);
+    if (length >= 32 && __builtin_cpu_supports("avx2"))
+        done += decode_wide(out + done / 4 * 3, text + done, length - done);
 #endif
     for (out += done / 4 * 3; length - done >= 4; done += 4, out += 3) {
         const char *at = text + done;

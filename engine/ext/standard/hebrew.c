@@ -48,7 +48,7 @@ static size_t line_start(const char *text, size_t last, int64_t width) {
             start--;
         break;
     }
-    for (size_t i = start; width >= 0 && last - start >= (size_t)width && i < last; i++) {
+    for (size_t i = start; width > 0 && last - start >= (size_t)width && i < last; i++) {
         if (is_blank(text[i]) || is_line_end(text[i])) return i;
     }
     return start;

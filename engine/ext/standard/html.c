@@ -156,7 +156,7 @@ static void add_escaped(zl_context *cx, zl_buffer *out, const char *at, const ch
     if (options->flags & ENT_DISALLOWED || (options->all && standard_of(options->flags) == ENTITY_HTML5)) {
         zl_buffer_add_escaped(cx, out, at, end, mark_all_but_words, options, 20, escape_any);
     } else if (options->all) {
-        zl_buffer_add_escaped(cx, out, at, end, mark_basic, options, 10, escape_any);
+        zl_buffer_add_escaped(cx, out, at, end, mark_basic, options, 10, escape_basic);
     } else {
         zl_buffer_add_escaped(cx, out, at, end, mark_basic, options, 8, escape_basic);
     }
@@ -187,7 +187,7 @@ zl_string *zl_html_escape(zl_context *cx, zl_string *text, int64_t flags, const 
                           bool double_encode) {
     html_options options = options_for(cx, flags, charset, all);
     options.double_encode = double_encode;
-    if (all && options.charset > CHARSET_UTF8) {
+    if (all && options.charset > CHARSET_UTF8 && text->length) {
         zl_complain(cx, ZL_E_NOTICE,
                     "Only basic entities substitution is supported for multi-byte encodings other than UTF-8; "
                     "functionality is equivalent to htmlspecialchars");

@@ -4,7 +4,7 @@
 
 //@ pure function soundex(string $string): string
 static zl_string *fn_soundex(zl_context *cx, zl_string *string) {
-    static const char codes[] = "0123012-02245501262301-202"; // A vowel parts like consonants; H and W do not.
+    static const char codes[] = "01230120022455012623010202";
     char key[4] = "0000", last = 0;
     size_t length = 0;
     for (size_t i = 0; i < string->length && length < sizeof key; i++) {
@@ -15,7 +15,7 @@ static zl_string *fn_soundex(zl_context *cx, zl_string *string) {
         } else if (code != last && code > '0') {
             key[length++] = code;
         }
-        if (code != '-') last = code;
+        last = code;
     }
     return zl_string_new(cx, key, sizeof key);
 }
@@ -26,8 +26,12 @@ typedef struct word_reader {
     const char *at;
 } word_reader;
 
-static bool among(char letter, const char *letters) {
-    return letter && strchr(letters, letter);
+ZL_INLINE bool among(char letter, const char *letters) {
+    uint32_t set = 0;
+
+    for (size_t i = 0; i < __builtin_strlen(letters); i++)
+        set |= 1U << (letters[i] - 'A');
+    return letter >= 'A' && letter <= 'Z' && set >> (letter - 'A') & 1;
 }
 
 static char before(const word_reader *in, ptrdiff_t distance) {
@@ -44,9 +48,7 @@ static bool take(word_reader *in, const char *letters) {
 static const char *sound_of_c(word_reader *in) {
     char next = in->at[1];
     if (!among(next, "EIY")) return take(in, "H") ? "X" : "K";
-    const char *sound = next == 'I' && in->at[2] == 'A' ? "X" : before(in, 1) == 'S' ? "" : "S";
-    in->at++;
-    return sound;
+    return next == 'I' && in->at[2] == 'A' ? "X" : before(in, 1) == 'S' ? "" : "S";
 }
 
 static const char *sound_of_g(word_reader *in) {
@@ -60,7 +62,7 @@ static const char *sound_of(word_reader *in) {
     const char *next = in->at + 1;
     bool softened = *next == 'I' && among(next[1], "OA"), before_vowel = among(*next, "AEIOU");
     switch (*in->at) {
-    case 'B': return before(in, 1) == 'M' && !zl_is_letter(*next) ? "" : "B";
+    case 'B': return before(in, 1) == 'M' ? "" : "B";
     case 'C': return sound_of_c(in);
     case 'D': return *next == 'G' && among(next[1], "EIY") && take(in, "G") ? "J" : "T";
     case 'G': return sound_of_g(in);

@@ -72,7 +72,9 @@ double zl_round(double number, int64_t places, zl_rounding mode) {
 //@ pure function round(int|float $num, int $precision = 0, RoundingMode|int $mode = RoundingMode::HalfAwayFromZero):
 //@     float
 static double fn_round(zl_context *cx, zl_value number, int64_t places, zl_value mode) {
-    int64_t rounding = zl_is(mode, ZL_INT) ? mode.integer : zl_rounding_of(mode.object);
+    int64_t rounding = !zl_is_defined(mode)  ? ZL_ROUND_HALF_AWAY_FROM_ZERO
+                       : zl_is(mode, ZL_INT) ? mode.integer
+                                             : zl_rounding_of(mode.object);
     if (rounding < ZL_ROUND_HALF_AWAY_FROM_ZERO || rounding > ZL_ROUND_AWAY_FROM_ZERO) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 3, "must be a valid rounding mode (RoundingMode::*)");
         return 0;

@@ -71,8 +71,24 @@ ZL_INLINE void zl_buffer_add_escaped(zl_context *cx, zl_buffer *buffer, const ch
         size_t stride = zl_min_size((size_t)(end - at), STRIDE);
         const char *stop = at + stride;
         char *out = zl_buffer_reserve(cx, buffer, stride * widest + ZL_VECTOR_SIZE);
-        while (zl_scan_copy(&out, &at, stop, test, data), at < stop)
-            out = escape(out, &at, end, data);
+        while (at < stop) {
+            const char *block = at;
+            size_t size = zl_min_size((size_t)(stop - block), ZL_VECTOR_SIZE);
+            bool has_slack = end - block >= 2 * ZL_VECTOR_SIZE;
+            // The last bit stands for the end of the block.
+            for (uint32_t mask = zl_scan_block(block, stop, test, data) | 1U << size;; mask &= mask - 1) {
+                const char *marked = block + __builtin_ctz(mask);
+                if (ZL_UNLIKELY(marked < at)) {
+                    if (marked == block + size) break;
+                    continue;
+                }
+                ZL_LIKELY(has_slack) ? memcpy(out, at, ZL_VECTOR_SIZE) : zl_append(out, at, (size_t)(marked - at));
+                out += marked - at;
+                at = marked;
+                if (marked == block + size) break;
+                out = escape(out, &at, end, data);
+            }
+        }
         buffer->length = (size_t)(out - buffer->bytes);
     }
 }
