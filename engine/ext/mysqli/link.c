@@ -1,0 +1,110 @@
+// Opening and closing connections, and the pool of persistent ones that a process's threads share.
+#include "ext/mysqli/client.h"
+
+#include <pthread.h>
+
+enum { MOST_IDLE = 64 };
+
+static struct {
+    pthread_mutex_t lock;
+    size_t count;
+    struct idle {
+        MYSQL *handle;
+        char *key;
+    } items[MOST_IDLE];
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+//@ hook module_startup
+static void start_library(zl_context *cx) {
+    mysql_library_init(0, NULL, NULL);
+}
+
+static MYSQL *take_idle(const char *key) {
+    MYSQL *handle = NULL;
+    pthread_mutex_lock(&pool.lock);
+    for (size_t i = pool.count; i-- > 0 && !handle;) {
+        if (strcmp(pool.items[i].key, key) != 0) continue;
+        handle = pool.items[i].handle;
+        free(pool.items[i].key);
+        pool.items[i] = pool.items[--pool.count];
+    }
+    pthread_mutex_unlock(&pool.lock);
+    return handle;
+}
+
+// Resetting rolls back and drops locks now, not when the next request comes.
+static bool keep_idle(MYSQL *handle, char *key) {
+    if (mysql_reset_connection(handle) != 0) return false;
+    pthread_mutex_lock(&pool.lock);
+    bool has_room = pool.count < MOST_IDLE;
+    if (has_room) pool.items[pool.count++] = (struct idle){handle, key};
+    pthread_mutex_unlock(&pool.lock);
+    return has_room;
+}
+
+static void close_handle(void *data) {
+    zl_mysql *link = data;
+    if (link->streaming) zl_cleanup_run(&link->streaming->cleanup);
+    if (!link->pool_key || !link->connected || !keep_idle(link->handle, link->pool_key)) {
+        mysql_close(link->handle);
+        free(link->pool_key);
+    }
+    link->handle = NULL;
+    link->connected = false;
+}
+
+zl_mysql *zl_mysql_new(zl_context *cx) {
+    zl_mysql *link = zl_alloc_zeroed(cx, sizeof *link);
+    link->refs = 1;
+    link->handle = mysql_init(NULL);
+    if (!link->handle) zl_fatal(cx, "Out of memory");
+    zl_cleanup_register(cx, &link->cleanup, close_handle, link);
+    // The library's default would let a server read this machine's files.
+    mysql_options(link->handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    return link;
+}
+
+// Logging in again checks the password and that the server is still there.
+static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
+    free(link->pool_key);
+    if (asprintf(&link->pool_key, "%s\n%u\n%s\n%s\n%lu\n%s\n%d", target->host ?: "", target->port, target->socket ?: "",
+                 target->user ?: "", target->flags, link->handle->options.charset_name ?: "",
+                 link->handle->options.use_ssl) < 0) {
+        link->pool_key = NULL;
+        return false;
+    }
+    MYSQL *idle = link->handle->options.init_command ? NULL : take_idle(link->pool_key);
+    bool usable = idle && !mysql_change_user(idle, target->user, target->password, target->database);
+    if (idle) mysql_close(usable ? link->handle : idle);
+    if (usable) link->handle = idle;
+    return usable;
+}
+
+bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *target) {
+    unsigned long flags =
+        (target->flags & ~(unsigned long)CLIENT_LOCAL_FILES) | CLIENT_MULTI_RESULTS | CLIENT_REMEMBER_OPTIONS;
+    link->connected = (target->persistent && reuse(link, target)) ||
+                      mysql_real_connect(link->handle, target->host, target->user, target->password, target->database,
+                                         target->port, target->socket, flags);
+    return link->connected;
+}
+
+void zl_mysql_release(zl_context *cx, zl_mysql *link) {
+    if (--link->refs == 0) zl_free(cx, link);
+}
+
+void zl_mysql_close(zl_context *cx, zl_mysql *link) {
+    zl_cleanup_run(&link->cleanup);
+    zl_mysql_release(cx, link);
+}
+
+zl_string *zl_mysql_escape(zl_context *cx, const zl_mysql *link, const zl_string *text) {
+    zl_string *escaped = zl_string_alloc(cx, text->length + 1, 2);
+    return zl_string_resize(cx, escaped,
+                            mysql_real_escape_string(link->handle, escaped->bytes, text->bytes, text->length));
+}
+
+zl_value zl_mysql_count(zl_context *cx, uint64_t count) {
+    return count <= INT64_MAX || count == UINT64_MAX ? zl_int((int64_t)count)
+                                                     : zl_string_value(zl_string_format(cx, "%" PRIu64, count));
+}

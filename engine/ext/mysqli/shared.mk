@@ -1,0 +1,2 @@
+PACKAGES += libmariadb-dev
+mysqli_LIBS := -lmariadb

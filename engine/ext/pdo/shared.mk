@@ -1,0 +1,1 @@
+# PDO itself needs no library; its drivers do.

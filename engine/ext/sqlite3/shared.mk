@@ -1,0 +1,2 @@
+PACKAGES += libsqlite3-dev
+sqlite3_LIBS := -lsqlite3
