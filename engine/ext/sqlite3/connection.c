@@ -195,11 +195,12 @@ static bool busy_timeout(zl_context *cx, zl_object *self, int64_t milliseconds) 
 
 //@ function SQLite3::loadExtension(path $name): ~bool
 static bool load_extension(zl_context *cx, zl_object *self, zl_string *name) {
-    if (name->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be empty");
-    zl_sqlite *database = cx->exception ? NULL : zl_sqlite_of(cx, self);
+    zl_sqlite *database = zl_sqlite_of(cx, self);
     if (!database) return false;
     const char *folder = zl_ini_text(cx, ZL_INI(sqlite3_extension_dir));
     if (!folder || !*folder) return zl_sqlite_refuse(cx, database, 0, ZL_STR("SQLite Extensions are disabled"));
+    if (name->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be empty");
+    if (cx->exception) return false;
     if (strstr(name->bytes, ".."))
         return zl_sqlite_refuse(cx, database, 0, ZL_STR("Unable to open extensions outside the defined directory"));
     zl_string *path = zl_string_format(cx, "%s/%s", folder, name->bytes);

@@ -169,8 +169,8 @@ static void close_statement(zl_context *cx, zl_object *object) {
 static int step(zl_context *cx, statement *self) {
     int status = self->first_step ?: zl_sqlite_step(cx, &self->prepared);
     self->first_step = 0;
+    if (status == SQLITE_DONE && sqlite3_column_count(self->prepared.handle) == 0) zl_sqlite_reset(cx, &self->prepared);
     if (status == SQLITE_ROW || status == SQLITE_DONE) return status;
-    zl_sqlite_reset(cx, &self->prepared);
     zl_sqlite_complain(cx, self->prepared.database, "Unable to execute statement: ");
     return SQLITE_ERROR;
 }
