@@ -18,7 +18,7 @@ static void count_cursor(zl_array *array, int change) {
     if (array->refs != 0 && array->cursors != UINT16_MAX) array->cursors = (uint16_t)(array->cursors + change);
 }
 
-static zl_cursor_binding *bind(zl_context *cx, zl_cursor *cursor, zl_array *array, uint32_t position) {
+static zl_cursor_binding *add_binding(zl_context *cx, zl_cursor *cursor, zl_array *array, uint32_t position) {
     zl_cursor_binding *binding = zl_alloc(cx, sizeof *binding);
     *binding = (zl_cursor_binding){cx->cursors, cursor, array, position};
     cx->cursors = binding;
@@ -64,12 +64,12 @@ void zl_cursor_close(zl_context *cx, zl_cursor *cursor) {
 
 uint32_t *zl_cursor_position(zl_context *cx, zl_cursor *cursor, zl_array *array) {
     zl_cursor_binding *binding = unbind_others(cx, cursor, array);
-    return &(binding ? binding : bind(cx, cursor, array, 0))->position;
+    return &(binding ? binding : add_binding(cx, cursor, array, 0))->position;
 }
 
 void zl_cursors_copy(zl_context *cx, const zl_array *array, zl_array *copy) {
     for (zl_cursor_binding *binding = cx->cursors; binding; binding = binding->next) {
-        if (binding->array == array) bind(cx, binding->cursor, copy, binding->position);
+        if (binding->array == array) add_binding(cx, binding->cursor, copy, binding->position);
     }
 }
 

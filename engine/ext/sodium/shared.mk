@@ -1,0 +1,2 @@
+PACKAGES += libsodium-dev
+sodium_LIBS := -lsodium
