@@ -204,7 +204,10 @@ ZL_INLINE void overwrite(zl_context *cx, zl_value *slot, zl_operand_kind kind, z
 
 ZL_FAST(iterate_next) {
     zl_value *registers = zl_register(frame, ip->a);
-    if (ZL_UNLIKELY(!zl_is(registers[0], ZL_ARRAY))) return NULL;
+    if (ZL_UNLIKELY(!zl_is(registers[0], ZL_ARRAY))) {
+        frame->ip = ip;
+        return &zl_stepping_object;
+    }
     const zl_array *array = registers[0].array;
     uint32_t position = zl_array_skip_holes(array, (uint32_t)registers[1].integer);
     if (position >= array->used) return ip + 1;

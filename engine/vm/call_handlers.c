@@ -333,13 +333,6 @@ static ZL_HANDLER(start_generator) {
     return zl_start_generator(cx, frame);
 }
 
-static ZL_HANDLER(yield) {
-    frame->ip = ip;
-    zl_value outcome = (ip->opcode == ZL_OP_YIELD ? zl_yield : zl_yield_from)(cx, frame, ip);
-    if (ZL_UNLIKELY(!zl_is_defined(outcome))) ZL_TAIL zl_raise_here(cx, frame, ip);
-    return outcome;
-}
-
 static ZL_HANDLER(finish_generator) {
     frame->ip = ip;
     return zl_finish_generator(cx, frame, ip);
@@ -362,7 +355,7 @@ zl_handler zl_choose_call_handler(const zl_instruction *ip) {
     case ZL_OP_RETURN: return returns[zl_kind_a(ip)];
     case ZL_OP_START_GENERATOR: return start_generator;
     case ZL_OP_YIELD:
-    case ZL_OP_YIELD_FROM: return yield;
+    case ZL_OP_YIELD_FROM: return zl_choose_yield_handler(ip);
     case ZL_OP_FINISH_GENERATOR: return finish_generator;
     default: return NULL;
     }

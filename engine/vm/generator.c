@@ -1,7 +1,7 @@
 // Generators. A suspended generator keeps a copy of its frame, which goes back on the stack for each run, so that the
 // calls it makes are ordinary ones.
 #include "vm/coroutine.h"
-#include "vm/runtime.h"
+#include "vm/handler.h"
 
 typedef struct generator {
     zl_frame *saved; // NULL once finished.
@@ -69,7 +69,7 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     return zl_object_value(object);
 }
 
-zl_value zl_yield(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
+static zl_value yield_value(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     generator *self = generator_of(*owner_of(frame));
     zl_value key = zl_take(cx, frame, ip, zl_kind_b(ip), ip->b, false);
     zl_value value = zl_kind_a(ip) == ZL_TEMPORARY ? *zl_register(frame, ip->a)
@@ -93,7 +93,7 @@ static bool is_driven_by(const zl_object *inner, const zl_object *outer) {
     return inner == outer;
 }
 
-zl_value zl_yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
+static zl_value yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     generator *self = generator_of(*owner_of(frame));
     zl_value source = zl_take_a(cx, frame, ip);
     if (self->closing) {
@@ -122,6 +122,44 @@ zl_value zl_yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip
     return suspend(cx, self, frame, (size_t)ip->d);
 }
 
+static ZL_NOINLINE ZL_HANDLER(yield_slowly) {
+    frame->ip = ip;
+    zl_value outcome = (ip->opcode == ZL_OP_YIELD ? yield_value : yield_from)(cx, frame, ip);
+    if (ZL_UNLIKELY(!zl_is_defined(outcome))) ZL_TAIL zl_raise_here(cx, frame, ip);
+    return outcome;
+}
+
+// False, with nothing done, where a warning, a destructor or an error may follow.
+ZL_INLINE bool yield_quickly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind A,
+                             zl_operand_kind B) {
+    generator *self = generator_of(*owner_of(frame));
+    zl_value value = zl_look(frame, ip, A, ip->a);
+    zl_value key = B == ZL_NONE ? zl_int(self->next_key) : zl_look(frame, ip, B, ip->b);
+    bool frees = zl_is_counted(self->key) || (zl_is_counted(self->value) && self->value.counted->refs == 1);
+    if (ZL_UNLIKELY(frees || self->closing || !zl_is_defined(value) || !zl_accepts(ZL_TYPE_MIXED, key))) return false;
+    if (key.tag == ZL_INT && key.integer >= self->next_key && key.integer < INT64_MAX) self->next_key = key.integer + 1;
+    if (zl_is_counted(self->value)) self->value.counted->refs--;
+    self->value = zl_own(A, value);
+    self->key = zl_own(B, key);
+    return true;
+}
+
+#define YIELD(name, a, b, c)                                                                                           \
+    static ZL_HANDLER(name##_##a##b) {                                                                                 \
+        if (!yield_quickly(cx, frame, ip, a, b)) ZL_TAIL yield_slowly(cx, frame, ip);                                  \
+        frame->ip = ip;                                                                                                \
+        return suspend(cx, generator_of(*owner_of(frame)), frame, (size_t)ip->d);                                      \
+    }
+#define YIELD_ENTRY(name, a, b, c) [(a) | (b) << 2] = name##_##a##b,
+
+A_REGISTER(B_PLACE, C_NONE, YIELD, yield)
+
+zl_handler zl_choose_yield_handler(const zl_instruction *ip) {
+    static const zl_handler handlers[ZL_KIND_COMBINATIONS] = {A_REGISTER(B_PLACE, C_NONE, YIELD_ENTRY, yield)};
+    zl_handler handler = ip->opcode == ZL_OP_YIELD ? handlers[zl_kind_a(ip) | zl_kind_b(ip) << 2] : NULL;
+    return handler ? handler : yield_slowly;
+}
+
 zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
     generator *self = generator_of(*owner_of(frame));
     self->result = zl_take_a(cx, frame, ip);
@@ -134,7 +172,7 @@ ZL_INLINE zl_frame *place_on_stack(const zl_context *cx, const generator *self) 
 }
 
 // Runs the generator's own code to its next yield or its end. A pending exception is thrown at the suspended yield.
-ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
+ZL_INLINE void run_from(zl_context *cx, generator *self, zl_object *driver, bool in_handler) {
     zl_frame *frame = place_on_stack(cx, self);
     zl_frame *saved = self->saved;
     if (!zl_check_depth(cx) || !zl_ensure_stack(cx, frame, saved->function->frame_size)) return;
@@ -151,12 +189,16 @@ ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
     } else {
         zl_release(cx, sent);
     }
-    zl_value outcome = ZL_UNLIKELY(cx->exception) ? zl_invoke(cx, frame, zl_raise_here, ip)
-                                                  : zl_invoke(cx, frame, ip[1].handler, ip + 1);
+    zl_handler handler = ZL_UNLIKELY(cx->exception) ? zl_raise_here : (++ip)->handler;
+    zl_value outcome = in_handler ? handler(cx, frame, ip) : zl_invoke(cx, frame, handler, ip);
     self->running = NULL;
     if (outcome.tag == ZL_TRUE) return;
     self->saved = NULL;
     zl_free(cx, (zl_value *)saved - self->extra_count);
+}
+
+ZL_INLINE void run(zl_context *cx, generator *self, zl_object *driver) {
+    run_from(cx, self, driver, false);
 }
 
 static bool delegates_to_live_generator(const generator *self) {
@@ -254,16 +296,20 @@ static ZL_NOINLINE void resume_chain(zl_context *cx, zl_object *object) {
     }
 }
 
-ZL_INLINE void resume(zl_context *cx, zl_object *object) {
+ZL_INLINE void resume_from(zl_context *cx, zl_object *object, bool in_handler) {
     generator *self = generator_of(object);
     self->advanced = self->started;
     if (!self->saved) return;
     if (ZL_LIKELY(!zl_is_defined(self->delegate) && !self->running)) {
-        run(cx, self, object);
+        run_from(cx, self, object, in_handler);
         if (ZL_LIKELY(!zl_is_defined(self->delegate))) return;
         if (delegates_to_live_generator(self) && generator_of(find_innermost(cx, object))->started) return;
     }
     resume_chain(cx, object);
+}
+
+ZL_INLINE void resume(zl_context *cx, zl_object *object) {
+    resume_from(cx, object, false);
 }
 
 static ZL_NOINLINE void resume_out_of_line(zl_context *cx, zl_object *object) {
@@ -287,14 +333,14 @@ void zl_generator_next(zl_context *cx, zl_object *object) {
     if (!cx->exception) resume(cx, object);
 }
 
-bool zl_generator_peek(zl_context *cx, zl_object *object, zl_value *value, zl_value *key) {
+static ZL_NOINLINE bool peek_through_chain(zl_context *cx, zl_object *object, zl_value *value, zl_value *key) {
     ensure_started(cx, object);
     const generator *current = generator_of(innermost_of(cx, object));
     // Another consumer has exhausted the inner generator, whose last element stays the current one.
     if (ZL_UNLIKELY(is_generator_value(current->delegate))) {
         if (!zl_is_defined(generator_of(current->delegate.object)->result) && !current->running) {
             resume_out_of_line(cx, object);
-            return !cx->exception && zl_generator_peek(cx, object, value, key);
+            return !cx->exception && peek_through_chain(cx, object, value, key);
         }
         current = generator_of(current->delegate.object);
     }
@@ -302,6 +348,45 @@ bool zl_generator_peek(zl_context *cx, zl_object *object, zl_value *value, zl_va
     *key = zl_is_defined(current->key) ? current->key : zl_null();
     return generator_of(object)->saved;
 }
+
+ZL_INLINE bool peek(zl_context *cx, zl_object *object, zl_value *value, zl_value *key) {
+    const generator *self = generator_of(object);
+    if (ZL_UNLIKELY(!zl_is_defined(self->value) || self->delegate.tag == ZL_TAG_OBJECT)) {
+        zl_value found[2];
+        bool valid = peek_through_chain(cx, object, &found[0], &found[1]);
+        *value = found[0];
+        *key = found[1];
+        return valid;
+    }
+    *value = self->value;
+    *key = self->key;
+    return self->saved;
+}
+
+bool zl_generator_peek(zl_context *cx, zl_object *object, zl_value *value, zl_value *key) {
+    return peek(cx, object, value, key);
+}
+
+// foreach over anything but an array, of which a generator is worth a way of its own.
+static ZL_HANDLER(step_object) {
+    ip = frame->ip;
+    zl_value *registers = zl_register(frame, ip->a);
+    zl_object *object = registers[0].object;
+    bool usual = registers[0].tag == ZL_TAG_OBJECT && zl_is_generator(object) && generator_of(object)->started;
+    if (!usual || atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) ZL_TAIL zl_run_generic(cx, frame, ip);
+    if (registers[1].integer++ > 0) resume_from(cx, object, true);
+    zl_value value, key;
+    bool valid = !cx->exception && peek(cx, object, &value, &key);
+    if (valid && !cx->exception) {
+        if (zl_kind_b(ip) != ZL_NONE) key = zl_retain(key);
+        zl_deliver(cx, frame, zl_kind_c(ip), ip->c, zl_retain(zl_deref(value)), false);
+        if (zl_kind_b(ip) != ZL_NONE) zl_deliver(cx, frame, zl_kind_b(ip), ip->b, key, false);
+    }
+    zl_next next = cx->exception ? &zl_raising : valid ? zl_jump(ip, ip->d) : ip + 1;
+    ZL_TAIL next->handler(cx, frame, next);
+}
+
+const zl_instruction zl_stepping_object = {.handler = step_object};
 
 bool zl_generator_check_iterable(zl_context *cx, zl_object *object, bool by_reference) {
     const zl_frame *frame = generator_of(object)->saved;
@@ -317,19 +402,19 @@ bool zl_generator_check_iterable(zl_context *cx, zl_object *object, bool by_refe
 //@ function Generator::valid(): bool
 static bool generator_valid(zl_context *cx, zl_object *self) {
     zl_value value, key;
-    return zl_generator_peek(cx, self, &value, &key);
+    return peek(cx, self, &value, &key);
 }
 
 //@ function Generator::current(): mixed
 static zl_value generator_current(zl_context *cx, zl_object *self) {
     zl_value value, key;
-    return zl_generator_peek(cx, self, &value, &key) ? zl_retain(zl_deref(value)) : zl_null();
+    return peek(cx, self, &value, &key) ? zl_retain(zl_deref(value)) : zl_null();
 }
 
 //@ function Generator::key(): mixed
 static zl_value generator_key(zl_context *cx, zl_object *self) {
     zl_value value, key;
-    return zl_generator_peek(cx, self, &value, &key) ? zl_retain(key) : zl_null();
+    return peek(cx, self, &value, &key) ? zl_retain(key) : zl_null();
 }
 
 //@ function Generator::send(mixed $value): mixed

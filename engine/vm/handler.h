@@ -16,6 +16,8 @@ ZL_HANDLER(zl_run_generic);
 
 // Its handler unwinds from the instruction that the frame has stored.
 extern const zl_instruction zl_raising;
+// Likewise goes on with a foreach whose subject is not an array.
+extern const zl_instruction zl_stepping_object;
 
 #define ZL_VARIANT(name, a, b, c)                                                                                      \
     static ZL_HANDLER(name##_##a##b##c) {                                                                              \
@@ -33,6 +35,7 @@ extern const zl_instruction zl_raising;
 #define A_VALUE(B, C, M, name) B(C, M, name, 1) A_REGISTER(B, C, M, name)
 #define A_OBJECT(B, C, M, name) B(C, M, name, 0) A_REGISTER(B, C, M, name)
 #define A_CLASS(B, C, M, name) B(C, M, name, 0) B(C, M, name, 1)
+#define A_CONSTANT_OR_TEMPORARY(B, C, M, name) B(C, M, name, 1) B(C, M, name, 3)
 #define A_RIDER(B, C, M, name) A_CLASS(B, C, M, name) B(C, M, name, 2)
 #define A_ANY(B, C, M, name) B(C, M, name, 0) A_VALUE(B, C, M, name)
 #define B_NONE(C, M, name, a) C(M, name, a, 0)
@@ -60,6 +63,7 @@ zl_handler zl_choose_operator_handler(const zl_instruction *ip);
 zl_handler zl_choose_array_handler(const zl_instruction *ip);
 zl_handler zl_choose_object_handler(const zl_instruction *ip);
 zl_handler zl_choose_call_handler(const zl_instruction *ip);
+zl_handler zl_choose_yield_handler(const zl_instruction *ip);
 zl_handler zl_choose_entry(const zl_function *function);
 
 ZL_INLINE zl_value zl_constant_b(const zl_instruction *ip) {

@@ -293,27 +293,13 @@ static bool next_element(zl_context *cx, zl_value *registers, const zl_instructi
     return found;
 }
 
-ZL_INLINE void deliver(zl_context *cx, zl_frame *frame, zl_operand_kind kind, int32_t offset, zl_value value,
-                       bool binds) {
-    zl_value *slot = zl_register(frame, offset);
-    if (kind == ZL_NONE || (cx->exception && kind == ZL_TEMPORARY)) {
-        zl_release(cx, value);
-    } else if (kind == ZL_TEMPORARY) {
-        *slot = value;
-    } else if (binds || slot->tag != ZL_TAG_REFERENCE) {
-        zl_replace(cx, slot, value);
-    } else {
-        zl_release(cx, zl_assign(cx, slot, value, zl_is_strict(frame)));
-    }
-}
-
 ZL_RUNTIME(iterate_next) {
     zl_value value;
     zl_value key = zl_undefined();
     if (!zl_finish_jump(cx, ip) || !next_element(cx, zl_register(frame, ip->a), ip, &value, &key))
         return zl_proceed(cx, ip);
     if (ip->flags) zl_make_reference(cx, &value);
-    deliver(cx, frame, zl_kind_c(ip), ip->c, value, ip->flags);
-    deliver(cx, frame, zl_kind_b(ip), ip->b, key, false);
+    zl_deliver(cx, frame, zl_kind_c(ip), ip->c, value, ip->flags);
+    zl_deliver(cx, frame, zl_kind_b(ip), ip->b, key, false);
     return cx->exception ? NULL : zl_jump(ip, ip->d);
 }

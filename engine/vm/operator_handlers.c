@@ -374,9 +374,10 @@ ZL_FAST(echo) {
     if (!zl_is(value, ZL_STRING)) return NULL;
     frame->ip = ip;
     if (value.string->length > 0) zl_echo(cx, value.string);
+    zl_release_inline(cx, zl_spent(A, value));
     return cx->exception ? &zl_raising : ip + 1;
 }
-ZL_FAMILY(echo, A_CONSTANT, B_NONE, C_NONE);
+ZL_FAMILY(echo, A_CONSTANT_OR_TEMPORARY, B_NONE, C_NONE);
 
 static zl_handler choose_update(const zl_instruction *ip) {
     if (zl_update_binds(ip)) return NULL;

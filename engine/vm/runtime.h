@@ -451,6 +451,21 @@ enum { ZL_TAG_CURSOR = ZL_INDIRECT };
 
 void zl_end_iteration(zl_context *cx, zl_value *registers);
 
+// Gives a loop's variable its owned value.
+ZL_INLINE void zl_deliver(zl_context *cx, zl_frame *frame, zl_operand_kind kind, int32_t offset, zl_value value,
+                          bool binds) {
+    zl_value *slot = zl_register(frame, offset);
+    if (kind == ZL_NONE || (cx->exception && kind == ZL_TEMPORARY)) {
+        zl_release(cx, value);
+    } else if (kind == ZL_TEMPORARY) {
+        *slot = value;
+    } else if (binds || slot->tag != ZL_TAG_REFERENCE) {
+        zl_replace(cx, slot, value);
+    } else {
+        zl_release(cx, zl_assign(cx, slot, value, zl_is_strict(frame)));
+    }
+}
+
 // generator.c
 
 extern const zl_object_handlers zl_generator_handlers;
@@ -474,8 +489,7 @@ const zl_frame *zl_delegating_frame(const zl_frame *frame, uint32_t index);
 // The bodies of the control instructions. Each leaves the frame and gives what the handler returns; but undefined
 // with the frame still current means that the instruction has thrown.
 zl_value zl_start_generator(zl_context *cx, zl_frame *frame);
-zl_value zl_yield(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
-zl_value zl_yield_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+
 zl_value zl_finish_generator(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 
 // fiber.c: while this count is above 0, fibers cannot switch.
