@@ -8,6 +8,7 @@
 
 #define ZL_VERSION "0.1.0"
 #define ZL_PHP_VERSION "8.5.9"
+#define ZL_PHP_VERSION_ID 80509
 #define ZL_CONFIG_FOLDER "/etc/zlife"
 
 typedef struct zl_engine zl_engine;

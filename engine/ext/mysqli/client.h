@@ -2,10 +2,14 @@
 #pragma once
 #include "request/ini.h"
 #include "vm/builtin.h"
+#include "zlife.h"
 
 #include <mariadb/mysql.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+// Applications read features from this: WordPress takes the connector's own "3.3" for a MySQL without utf8mb4.
+#define ZL_MYSQL_CLIENT_INFO "mysqlnd " ZL_PHP_VERSION
 
 // Counted, since results and statements may be released after the object that opened it.
 typedef struct zl_mysql {

@@ -76,6 +76,12 @@ static zl_object *new_connection(zl_context *cx) {
     return self;
 }
 
+//@ #[Deprecated(since: '8.1', message: 'replace calls to parent::init() with parent::__construct()')] function mysqli::init()
+static zl_value initialize(zl_context *cx, zl_object *self) {
+    set_up(cx, self);
+    return zl_null();
+}
+
 static const char *or_setting(zl_context *cx, const zl_string *text, const zl_native_ini *setting) {
     return text ? text->bytes : zl_ini_text(cx, setting);
 }
@@ -517,12 +523,12 @@ static zl_object *describe_charset(zl_context *cx, zl_object *self) {
 //@ function mysqli_get_client_info(?mysqli $mysql = null): string
 //@ #[Deprecated(since: '8.1', message: 'use mysqli_get_client_info() instead')] function mysqli::get_client_info(): ~string
 static zl_string *client_info(zl_context *cx, zl_object *self) {
-    return zl_string_from_c(cx, mysql_get_client_info());
+    return zl_string_from_c(cx, ZL_MYSQL_CLIENT_INFO);
 }
 
 //@ function mysqli_get_client_version(): int
 static int64_t client_version(zl_context *cx) {
-    return (int64_t)mysql_get_client_version();
+    return ZL_PHP_VERSION_ID;
 }
 
 //@ function mysqli_thread_safe(): bool

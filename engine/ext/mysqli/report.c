@@ -131,8 +131,8 @@ zl_array *zl_mysqli_list_properties(zl_context *cx, zl_object *object, zl_purpos
 
 static zl_value read_driver(zl_context *cx, zl_object *object, zl_string *name, zl_access access) {
     if (zl_string_is(name, "report_mode")) return zl_int(report_mode(cx));
-    if (zl_string_is(name, "client_version")) return zl_int((int64_t)mysql_get_client_version());
-    return zl_string_value(zl_string_from_c(cx, mysql_get_client_info()));
+    if (zl_string_is(name, "client_version")) return zl_int(ZL_PHP_VERSION_ID);
+    return zl_string_value(zl_string_from_c(cx, ZL_MYSQL_CLIENT_INFO));
 }
 
 static void write_driver(zl_context *cx, zl_object *object, zl_string *name, zl_value value) {

@@ -199,7 +199,7 @@ static zl_string *last_insert_id(zl_context *cx, zl_pdo *pdo, const zl_string *n
 static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *statement, int64_t attribute) {
     MYSQL *handle = handle_of(pdo);
     switch (attribute) {
-    case PDO_ATTR_CLIENT_VERSION: return zl_string_value(zl_string_from_c(cx, mysql_get_client_info()));
+    case PDO_ATTR_CLIENT_VERSION: return zl_string_value(zl_string_from_c(cx, ZL_MYSQL_CLIENT_INFO));
     case PDO_ATTR_SERVER_VERSION: return zl_string_value(zl_string_from_c(cx, mysql_get_server_info(handle)));
     case PDO_ATTR_CONNECTION_STATUS: return zl_string_value(zl_string_from_c(cx, mysql_get_host_info(handle)));
     case PDO_ATTR_SERVER_INFO: return zl_string_value(zl_string_from_c(cx, mysql_stat(handle) ?: ""));

@@ -140,7 +140,7 @@ static zl_string *fn_cli_get_process_title(zl_context *cx) {
 //@ const int PHP_MINOR_VERSION = 5
 //@ const int PHP_RELEASE_VERSION = 9
 //@ const string PHP_EXTRA_VERSION = ""
-//@ const int PHP_VERSION_ID = 80509
+//@ const int PHP_VERSION_ID = ZL_PHP_VERSION_ID
 //@ const string ZLIFE_VERSION = ZL_VERSION
 //@ const string PHP_BUILD_DATE = __DATE__ " 00:00:00"
 //@ const string PHP_OS = "Linux"

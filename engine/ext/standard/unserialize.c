@@ -678,6 +678,7 @@ static bool read_depth_limit(zl_context *cx, zl_value option, read_options *opti
 }
 
 static zl_value read_whole(zl_context *cx, zl_unserializer *shared, const zl_string *text) {
+    if (!text->length) return zl_bool(false);
     const char *at = text->bytes;
     zl_value value = zl_unserialize(cx, shared, &at, zl_string_end(text));
     if (!cx->exception && (!zl_is_defined(value) || at < zl_string_end(text))) {
