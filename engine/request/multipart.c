@@ -333,7 +333,8 @@ static zl_string *find_delimiter(zl_context *cx, const zl_form_limits *limits) {
     const char *boundary = strcasestr(cx->request->options.content_type, "boundary");
     if (boundary) boundary = strchr(boundary, '=');
     const char *problem = "Missing boundary";
-    if (boundary++) {
+    if (boundary) {
+        boundary++;
         bool quoted = *boundary == '"';
         size_t length = strcspn(boundary += quoted, quoted ? "\"" : ",;");
         problem = quoted && !boundary[length] ? "Invalid boundary"

@@ -106,7 +106,11 @@ static const char *name_in_environment(zl_context *cx, const char *category) {
 
 // These take `locale` over, and give NULL if there is no such name.
 static locale_t change_locale(locale_t locale, int category, const char *name) {
-    locale_t changed = newlocale(category == LC_ALL ? LC_ALL_MASK : 1 << category, name, locale);
+    if (category == LC_ALL) { // Given a base, glibc leaks it when the result is the C locale.
+        freelocale(locale);
+        return newlocale(LC_ALL_MASK, name, NULL);
+    }
+    locale_t changed = newlocale(1 << category, name, locale);
     if (!changed) freelocale(locale);
     return changed;
 }
