@@ -103,8 +103,8 @@ typedef enum zl_reference_use {
 typedef enum zl_call_flags {
     ZL_CALL_ARGUMENT_COUNT = 255,
     ZL_CALL_KEEPS_REFERENCE = 1 << 8,
-    ZL_CALL_IS_ARGUMENT = 1 << 9, // Keeps a reference if the enclosing call takes one there.
-ZL_CALL_IS_FORWARDED = 1 << 10, // Stands for call_user_func() or call_user_func_array().
+    ZL_CALL_IS_ARGUMENT = 1 << 9,   // Keeps a reference if the enclosing call takes one there.
+    ZL_CALL_IS_FORWARDED = 1 << 10, // Stands for call_user_func() or call_user_func_array().
 } zl_call_flags;
 
 typedef enum zl_live_kind : uint8_t {
@@ -168,6 +168,3 @@ typedef struct zl_body {
     const zl_capture *captures;
     const zl_static_variable *statics;
 } zl_body;
-
-// One line for each instruction.
-void zl_dump_function(zl_context *cx, zl_buffer *buffer, const zl_function *function);

@@ -1,4 +1,4 @@
-// The instruction set, listed once for the compiler, the dump and the VM.
+// The instruction set, listed once for the compiler and the VM.
 //
 // An instruction has operands a, b and c, the small number `flags`, and the word d and e (or a cache, or a pointer).
 // It consumes its temporaries, even when it fails. "Target" is a local, or a temporary that a write fetch made.
@@ -106,8 +106,8 @@ enum {
     X(PREPARE_METHOD, prepare_method, ZL_CACHES)                                                                       \
     X(PREPARE_STATIC, prepare_static, ZL_CACHES)                                                                       \
     X(PREPARE_PARENT_HOOK, prepare_parent_hook, ZL_CACHES) /* of property a; flags: the zl_hook_kind */                \
-    X(PREPARE_CALLBACK, prepare_callback, 0) /* for call_user_func(); flags: for call_user_func_array() */ \
-    X(PREPARE_DYNAMIC, prepare_dynamic, 0)                 /* flags: a is a literal */                                 \
+    X(PREPARE_CALLBACK, prepare_callback, 0) /* for call_user_func(); flags: for call_user_func_array() */             \
+    X(PREPARE_DYNAMIC, prepare_dynamic, 0)   /* flags: a is a literal */                                               \
     X(NEW, new, ZL_CACHES) /* the object goes just before the frame; flags: a bare CALL follows, and may be skipped */ \
     /* For the frame at d and argument e, or the one named b. */                                                       \
     X(TAKES_REFERENCE, takes_reference, ZL_TESTS | ZL_REGISTER_D)                                                      \

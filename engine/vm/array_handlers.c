@@ -30,8 +30,8 @@ ZL_INLINE void drop_key(zl_context *cx, zl_operand_kind kind, zl_value key) {
     if (kind == ZL_TEMPORARY && key.tag == ZL_TAG_STRING) zl_string_release(cx, key.string);
 }
 
-ZL_FAST(fetch) {
-    zl_value container = zl_look(frame, ip, A, ip->a);
+ZL_INLINE zl_next fetch_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value container,
+                             zl_operand_kind A, zl_operand_kind B, zl_operand_kind C) {
     zl_value key = quick_key(frame, ip, B);
     zl_value result = zl_null();
     if (ZL_LIKELY(zl_is(container, ZL_ARRAY) && zl_is_defined(key))) {
@@ -51,10 +51,14 @@ ZL_FAST(fetch) {
     drop_key(cx, B, key);
     return zl_produce(cx, frame, ip, C, result, zl_spent(A, container));
 }
+
+ZL_FAST(fetch) {
+    return fetch_from(cx, frame, ip, zl_look(frame, ip, A, ip->a), A, B, C);
+}
 ZL_FAMILY(fetch, A_VALUE, B_ANY, C_RESULT);
 
-ZL_FAST(has) {
-    zl_value container = zl_look(frame, ip, A, ip->a);
+ZL_INLINE zl_next has_in(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value container,
+                         zl_operand_kind A, zl_operand_kind B, zl_operand_kind C) {
     zl_value key = quick_key(frame, ip, B);
     int outcome = false;
     if (!zl_is_defined(key)) return NULL;
@@ -72,7 +76,47 @@ ZL_FAST(has) {
     drop_key(cx, B, key);
     return zl_decide(cx, frame, ip, C, outcome, zl_spent(A, container));
 }
+
+ZL_FAST(has) {
+    return has_in(cx, frame, ip, zl_look(frame, ip, A, ip->a), A, B, C);
+}
 ZL_FAMILY(has, A_VALUE, B_ANY, C_ANY);
+
+// `$a[i][j]` and `$this->a[j]` are two instructions. The first one's handler does both, and reads the inner container
+// where it lies, with no count. Here B and C are the second's kinds, and A is that of the first's key, or this:
+enum { OWN_PROPERTY = ZL_TEMPORARY };
+
+ZL_INLINE const zl_value *inner_container(zl_context *cx, const zl_frame *frame, const zl_instruction *ip,
+                                          zl_operand_kind source) {
+    if (source == (zl_operand_kind)OWN_PROPERTY) {
+        const zl_value *slot = zl_declared_slot(frame->this, zl_property_word(cx, ip, ZL_NONE, frame->this));
+        return slot && zl_is_defined(*slot) ? slot : NULL;
+    }
+    zl_value outer = zl_look(frame, ip, ZL_LOCAL, ip->a);
+    zl_value key = quick_key(frame, ip, source);
+    return ZL_LIKELY(zl_is(outer, ZL_ARRAY) && zl_is_defined(key)) ? find(outer.array, ip, source, key) : NULL;
+}
+
+// An absent element is common under isset() and `??`.
+ZL_INLINE zl_next read_outer(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind key) {
+    return ip->flags == ZL_FETCH_QUIET ? fetch(cx, frame, ip, ZL_LOCAL, key, ZL_TEMPORARY) : NULL;
+}
+
+#define NESTED(name, second)                                                                                           \
+    ZL_FAST(name) {                                                                                                    \
+        const zl_value *slot = inner_container(cx, frame, ip, A);                                                      \
+        if (ZL_UNLIKELY(!slot)) return A == (zl_operand_kind)OWN_PROPERTY ? NULL : read_outer(cx, frame, ip, A);       \
+        zl_value container = zl_deref(*slot);                                                                          \
+        zl_next next = second(cx, frame, ip + 1, container, ZL_LOCAL, B, C);                                           \
+        if (ZL_LIKELY(next)) return next;                                                                              \
+        *zl_register(frame, ip->c) = zl_retain(container);                                                             \
+        return ip + 1;                                                                                                 \
+    }
+
+NESTED(fetch_nested, fetch_from)
+ZL_FAMILY(fetch_nested, A_ANY, B_ANY, C_RESULT);
+NESTED(has_nested, has_in)
+ZL_FAMILY(has_nested, A_ANY, B_ANY, C_ANY);
 
 ZL_FAST(key_exists) {
     zl_value key = zl_look(frame, ip, A, ip->a);
@@ -232,12 +276,29 @@ ZL_FAST(end_iteration) {
 }
 ZL_FAMILY(end_iteration, A_LOCAL, B_NONE, C_NONE);
 
-static zl_handler choose_keyed(const zl_instruction *ip, const zl_handler *handlers) {
+static zl_handler choose_keyed_as(const zl_instruction *ip, const zl_handler *handlers, uint32_t kinds) {
     zl_value key = zl_constant_b(ip);
     if (zl_kind_b(ip) == ZL_NONE || ip->flags & ZL_FETCH_IN_CONSTANT) return NULL;
-    if (key.tag == ZL_INT) return handlers[ip->kinds & ~ZL_KIND_B_BITS];
+    if (key.tag == ZL_INT) return handlers[kinds & ~ZL_KIND_B_BITS];
     bool is_name = zl_is(key, ZL_STRING) && zl_key_of(key.string).tag != ZL_INT;
-    return is_name || zl_kind_b(ip) != ZL_CONSTANT ? handlers[ip->kinds] : NULL;
+    return is_name || zl_kind_b(ip) != ZL_CONSTANT ? handlers[kinds] : NULL;
+}
+
+static zl_handler choose_keyed(const zl_instruction *ip, const zl_handler *handlers) {
+    return choose_keyed_as(ip, handlers, ip->kinds);
+}
+
+zl_handler zl_choose_nested_handler(const zl_instruction *ip) {
+    bool own_property = ip->opcode == ZL_OP_FETCH_PROPERTY && zl_kind_a(ip) == ZL_NONE && zl_kind_b(ip) == ZL_CONSTANT;
+    bool element = ip->opcode == ZL_OP_FETCH_DIMENSION && zl_kind_a(ip) == ZL_LOCAL &&
+                   (zl_kind_b(ip) == ZL_LOCAL || zl_kind_b(ip) == ZL_CONSTANT) && choose_keyed(ip, fetch_handlers);
+    if (!own_property && !element) return NULL;
+    const zl_instruction *second = ip + 1;
+    bool reads = second->opcode == ZL_OP_FETCH_DIMENSION || second->opcode == ZL_OP_HAS_DIMENSION;
+    if (!reads || zl_kind_c(ip) != ZL_TEMPORARY || zl_kind_a(second) != ZL_TEMPORARY || second->a != ip->c) return NULL;
+    uint32_t source = own_property ? OWN_PROPERTY : zl_constant_b(ip).tag == ZL_INT ? ZL_NONE : zl_kind_b(ip);
+    const zl_handler *handlers = second->opcode == ZL_OP_FETCH_DIMENSION ? fetch_nested_handlers : has_nested_handlers;
+    return choose_keyed_as(second, handlers, (second->kinds & ~ZL_KIND_A_BITS) | source);
 }
 
 zl_handler zl_choose_array_handler(const zl_instruction *ip) {

@@ -52,7 +52,7 @@ extern const zl_instruction zl_stepping_object;
 #define C_VALUE(M, name, a, b) M(name, a, b, 1) C_RESULT(M, name, a, b)
 #define C_ANY(M, name, a, b) M(name, a, b, 0) C_VALUE(M, name, a, b)
 
-enum { ZL_KIND_COMBINATIONS = 64, ZL_KIND_B_BITS = 3 << 2 };
+enum { ZL_KIND_COMBINATIONS = 64, ZL_KIND_A_BITS = 3, ZL_KIND_B_BITS = 3 << 2 };
 
 #define ZL_FAMILY(name, A, B, C)                                                                                       \
     A(B, C, ZL_VARIANT, name)                                                                                          \
@@ -64,6 +64,8 @@ zl_handler zl_choose_array_handler(const zl_instruction *ip);
 zl_handler zl_choose_object_handler(const zl_instruction *ip);
 zl_handler zl_choose_call_handler(const zl_instruction *ip);
 zl_handler zl_choose_yield_handler(const zl_instruction *ip);
+// For an instruction that is done together with the next.
+zl_handler zl_choose_nested_handler(const zl_instruction *ip);
 zl_handler zl_choose_entry(const zl_function *function);
 
 ZL_INLINE zl_value zl_constant_b(const zl_instruction *ip) {
@@ -226,4 +228,18 @@ ZL_INLINE const zl_class *zl_quick_class(const zl_context *cx, const zl_frame *f
     const zl_class *scope = frame->function->scope;
     if (ip->a == ZL_REFERENCE_SELF || !scope) return scope;
     return ip->a == ZL_REFERENCE_PARENT ? scope->parent : zl_frame_called_class(frame);
+}
+
+// The site's word for this object; 0 on a miss.
+ZL_INLINE uint64_t zl_property_word(zl_context *cx, const zl_instruction *ip, zl_operand_kind kind,
+                                    const zl_object *object) {
+    if (kind != ZL_NONE) return zl_cached(cx, ip, object->class_id);
+    uint64_t word = zl_cache_word(ip);
+    return ZL_LIKELY(word) ? word : zl_site_word(cx, ip, object->class_id);
+}
+
+// A declared property's slot; NULL when the word names none.
+ZL_INLINE zl_value *zl_declared_slot(zl_object *object, uint64_t word) {
+    uint16_t offset = (uint16_t)(word >> 32);
+    return ZL_LIKELY(offset) ? (zl_value *)((char *)object + offset) : NULL;
 }

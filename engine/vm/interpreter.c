@@ -52,7 +52,8 @@ ZL_NOINLINE zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_
 }
 
 static zl_handler choose_handler(const zl_instruction *ip) {
-    zl_handler handler = zl_choose_operator_handler(ip);
+    zl_handler handler = zl_choose_nested_handler(ip);
+    if (!handler) handler = zl_choose_operator_handler(ip);
     if (!handler) handler = zl_choose_call_handler(ip);
     if (!handler) handler = zl_choose_array_handler(ip);
     if (!handler) handler = zl_choose_object_handler(ip);

@@ -1,20 +1,6 @@
 // Fast paths of properties, static properties, class constants and instanceof.
 #include "vm/handler.h"
 
-// The site's word for this object; 0 on a miss.
-ZL_INLINE uint64_t property_word(zl_context *cx, const zl_instruction *ip, zl_operand_kind kind,
-                                 const zl_object *object) {
-    if (kind != ZL_NONE) return zl_cached(cx, ip, object->class_id);
-    uint64_t word = zl_cache_word(ip);
-    return ZL_LIKELY(word) ? word : zl_site_word(cx, ip, object->class_id);
-}
-
-// A declared property's slot; NULL when the word names none.
-ZL_INLINE zl_value *declared_slot(zl_object *object, uint64_t word) {
-    uint16_t offset = (uint16_t)(word >> 32);
-    return ZL_LIKELY(offset) ? (zl_value *)((char *)object + offset) : NULL;
-}
-
 static ZL_NOINLINE zl_value *dynamic_slot(const zl_instruction *ip, const zl_object *object, uint64_t word) {
     return word >> ZL_PROPERTY_DYNAMIC_BIT & 1 && object->dynamic
                ? zl_array_find(object->dynamic, zl_peek(NULL, ip, ZL_CONSTANT, ip->b).string)
@@ -28,8 +14,8 @@ ZL_INLINE zl_value object_operand(const zl_frame *frame, const zl_instruction *i
 // Undefined when the runtime has to look.
 ZL_INLINE zl_value stored_value(zl_context *cx, const zl_instruction *ip, zl_operand_kind kind, zl_value object) {
     if (ZL_UNLIKELY(object.tag != ZL_TAG_OBJECT)) return zl_undefined();
-    uint64_t word = property_word(cx, ip, kind, object.object);
-    const zl_value *slot = declared_slot(object.object, word);
+    uint64_t word = zl_property_word(cx, ip, kind, object.object);
+    const zl_value *slot = zl_declared_slot(object.object, word);
     if (ZL_UNLIKELY(!slot)) slot = dynamic_slot(ip, object.object, word);
     return slot ? *slot : zl_undefined();
 }
@@ -75,8 +61,8 @@ ZL_FAST(target) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
     if (!object) return NULL;
-    uint64_t word = property_word(cx, ip, A, object);
-    zl_value *slot = declared_slot(object, word);
+    uint64_t word = zl_property_word(cx, ip, A, object);
+    zl_value *slot = zl_declared_slot(object, word);
     if (!slot || !zl_accepts(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT | 1 << ZL_REFERENCE, *slot)) return NULL;
     bool writable = word >> ZL_PROPERTY_WRITABLE_BIT & 1;
     if (!writable && slot->tag != ZL_TAG_OBJECT) return NULL;
@@ -94,8 +80,8 @@ ZL_FAST(store) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
     if (!object) return NULL;
-    uint64_t word = property_word(cx, ip, A, object);
-    zl_value *slot = declared_slot(object, word);
+    uint64_t word = zl_property_word(cx, ip, A, object);
+    zl_value *slot = zl_declared_slot(object, word);
     zl_value value = zl_look(frame, ip, C, ip->c);
     if (ZL_UNLIKELY(!slot)) return NULL;
     if (slot->tag == ZL_SLOT_UNINITIALIZED) {
@@ -115,9 +101,9 @@ ZL_FAMILY(store, A_OBJECT, B_CONSTANT, C_VALUE);
 ZL_FAST(update) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
-    uint64_t word = object ? property_word(cx, ip, A, object) : 0;
+    uint64_t word = object ? zl_property_word(cx, ip, A, object) : 0;
     zl_next next =
-        word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_quick_update(cx, frame, ip, C, declared_slot(object, word)) : NULL;
+        word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_quick_update(cx, frame, ip, C, zl_declared_slot(object, word)) : NULL;
     if (next) drop_shared(spent);
     return next;
 }
