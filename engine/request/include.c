@@ -2,6 +2,7 @@
 #include "request/lifecycle.h"
 
 #include "code/generation.h"
+#include "code/library.h"
 #include "code/unit_cache.h"
 #include "request/stream.h"
 #include "vm/builtin.h"
@@ -41,7 +42,17 @@ const zl_unit *zl_compile_text(zl_context *cx, const zl_string *source, const zl
     return unit;
 }
 
+// An archive that is compressed, or is a tar or a zip, does not start with its stub.
+static const zl_unit *unit_of_stub(zl_context *cx, zl_string *path) {
+    const char *name = strrchr(path->bytes, '/');
+    if (!name || !strstr(name, ".phar")) return NULL;
+    const zl_unit *(*compile)(zl_context *, zl_string *) = zl_library_symbol(cx, "phar", "zl_phar_stub_unit");
+    return compile(cx, path);
+}
+
 const zl_unit *zl_unit_of_path(zl_context *cx, zl_string *path) {
+    const zl_unit *stub = unit_of_stub(cx, path);
+    if (stub) return stub;
     if (cx->request->files_changed) {
         cx->request->files_changed = false;
         zl_unit_cache_refresh(cx);

@@ -56,6 +56,10 @@ static bool search(zl_context *cx, const char *list, const zl_string *path, cand
 
 bool zl_path_each_candidate(zl_context *cx, zl_string *path, candidate_visitor visit, void *data) {
     if (zl_string_has_nul(path)) return false;
+    zl_string *url = zl_stream_redirected(cx, path->bytes, true);
+    bool is_in_archive = url && visit(cx, url->bytes, data);
+    zl_string_release(cx, url);
+    if (is_in_archive) return true;
     zl_string *list = zl_ini_string(cx, ZL_INI(include_path));
     if (!list || !list->length || names_its_own_place(path->bytes)) return visit_path(cx, path->bytes, visit, data);
     zl_string_retain(list); // A wrapper's code may change the setting.

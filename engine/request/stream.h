@@ -200,6 +200,8 @@ typedef struct zl_stream_target {
 struct zl_stream_wrapper {
     const char *label;
     bool is_url;
+    const char *library; // If set, this stands for the wrapper called `symbol` in that shared extension.
+    const char *symbol;
     zl_stream *(*open)(zl_context *cx, zl_stream_target *target, const char *mode);
     zl_stream *(*open_directory)(zl_context *cx, zl_stream_target *target);
     bool (*stat)(zl_context *cx, zl_stream_target *target, int flags, struct stat *status);
@@ -229,6 +231,12 @@ ZL_MUST_USE zl_stream *zl_stream_open_directory(zl_context *cx, zl_string *path,
 // file_get_contents() with the default context; NULL on failure.
 ZL_MUST_USE zl_string *zl_stream_read_file(zl_context *cx, zl_string *path, int options);
 bool zl_stream_stat_path(zl_context *cx, const char *path, int flags, struct stat *status);
+
+// Lets a running archive claim relative paths: gives the URL to use instead, or NULL.
+// `is_searching` tells a search of include_path from a plain access.
+typedef zl_string *(*zl_stream_redirect)(zl_context *cx, const char *path, bool is_searching);
+void zl_stream_set_redirect(zl_context *cx, zl_stream_redirect redirect);
+ZL_MUST_USE zl_string *zl_stream_redirected(zl_context *cx, const char *path, bool is_searching);
 
 // Whether a script's wrapper is opening a file for include: what it opens then obeys allow_url_include.
 bool *zl_stream_in_user_include(zl_context *cx);

@@ -1,5 +1,7 @@
 // Finding the wrapper for a path, and opening through it.
 #include "request/stream.h"
+
+#include "code/library.h"
 #include "vm/builtin.h"
 
 #include <errno.h>
@@ -11,6 +13,7 @@
 //@ state
 typedef struct wrapper_state {
     zl_array *wrappers; // NULL while the request has only the built-in ones.
+    zl_stream_redirect redirect;
     bool in_user_include;
 } wrapper_state;
 
@@ -28,6 +31,16 @@ zl_array *zl_stream_wrappers(zl_context *cx) {
 
 bool *zl_stream_in_user_include(zl_context *cx) {
     return &ZL_STATE(cx, wrapper_state)->in_user_include;
+}
+
+void zl_stream_set_redirect(zl_context *cx, zl_stream_redirect redirect) {
+    ZL_STATE(cx, wrapper_state)->redirect = redirect;
+}
+
+zl_string *zl_stream_redirected(zl_context *cx, const char *path, bool is_searching) {
+    const wrapper_state *state = ZL_STATE_IF_USED(cx, wrapper_state);
+    if (!state || !state->redirect || *path == '/' || zl_path_scheme_length(path)) return NULL;
+    return state->redirect(cx, path, is_searching);
 }
 
 static const zl_stream_wrapper *find_exactly(zl_context *cx, const char *name, size_t length) {
@@ -95,6 +108,7 @@ bool zl_stream_locate(zl_context *cx, const char *path, int options, zl_stream_t
     size_t scheme = zl_path_scheme_length(path);
     const zl_stream_wrapper *wrapper = scheme ? find_wrapper(cx, path, scheme) : NULL;
     if (!wrapper) return locate_file(cx, target);
+    if (wrapper->library) wrapper = zl_library_symbol(cx, wrapper->library, wrapper->symbol);
     if (scheme == 4 && zl_bytes_equal_folded(path, "file", 4)) {
         return strip_file_scheme(cx, target) && locate_file(cx, target);
     }
@@ -171,6 +185,7 @@ zl_stream *zl_stream_open_named(zl_context *cx, zl_string *path, const char *mod
     }
     zl_string *found = options & ZL_OPEN_USE_PATH ? zl_path_find_included(cx, path) : NULL;
     if (cx->exception) return NULL;
+    if (!found && *mode == 'r') found = zl_stream_redirected(cx, path->bytes, false);
     if (found) options &= ~ZL_OPEN_USE_PATH;
     path = found ? found : zl_string_retain(path);
 
@@ -200,6 +215,8 @@ zl_stream *zl_stream_open(zl_context *cx, zl_string *path, const char *mode, int
 
 zl_stream *zl_stream_open_directory(zl_context *cx, zl_string *path, int options, zl_stream_context *context) {
     if (!*path->bytes) return NULL;
+    zl_string *url = zl_stream_redirected(cx, path->bytes, false);
+    if (url) path = url;
     zl_stream_target target;
     zl_stream *stream = NULL;
     if (zl_stream_locate(cx, path->bytes, options, &target)) {
@@ -213,6 +230,7 @@ zl_stream *zl_stream_open_directory(zl_context *cx, zl_string *path, int options
     } else {
         report_failure(cx, &target, path, "directory");
     }
+    zl_string_release(cx, url);
     zl_buffer_free(cx, &target.errors);
     return stream;
 }

@@ -23,6 +23,8 @@ typedef struct zl_file_info {
     int64_t max_line_length;
     zl_csv_dialect dialect;
     bool has_own_escape;
+
+    void *attachment; // Of a built-in subclass, which frees it.
 } zl_file_info;
 
 static inline zl_file_info *zl_file_info_of(zl_object *object) {

@@ -115,6 +115,12 @@ zl_value zl_file_ask(zl_context *cx, zl_string *path, zl_file_fact fact) {
         if (path->length && !is_quiet) zl_warn(cx, "Filename contains null byte");
         return zl_bool(false);
     }
+    zl_string *url = zl_stream_redirected(cx, path->bytes, false);
+    if (url) {
+        zl_value answer = zl_file_ask(cx, url, fact);
+        zl_string_release(cx, url);
+        return answer;
+    }
     zl_stream_target target;
     zl_stream_locate(cx, path->bytes, 0, &target);
     struct stat status = {0};

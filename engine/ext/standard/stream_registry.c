@@ -10,17 +10,14 @@ static zl_stream *open_zip_entry(zl_context *cx, zl_stream_target *target, const
 }
 
 static const zl_stream_wrapper zip_wrapper = {.label = "zip wrapper", .open = open_zip_entry};
+static const zl_stream_wrapper phar_wrapper = {.library = "phar", .symbol = "zl_phar_wrapper"};
 
 const zl_named_wrapper zl_builtin_wrappers[] = {
-    {"https", &zl_http_wrapper},
-    {"compress.zlib", &zl_zlib_wrapper},
-    {"php", &zl_php_wrapper},
-    {"file", &zl_file_wrapper},
-    {"glob", &zl_glob_wrapper},
-    {"data", &zl_data_wrapper},
-    {"http", &zl_http_wrapper},
-    {"zip", &zip_wrapper},
-    {NULL},
+    {"https", &zl_http_wrapper}, {"compress.zlib", &zl_zlib_wrapper},
+    {"php", &zl_php_wrapper},    {"file", &zl_file_wrapper},
+    {"glob", &zl_glob_wrapper},  {"data", &zl_data_wrapper},
+    {"http", &zl_http_wrapper},  {"phar", &phar_wrapper},
+    {"zip", &zip_wrapper},       {NULL},
 };
 
 const zl_named_filter zl_builtin_filters[] = {

@@ -1,0 +1,2 @@
+PACKAGES += libbz2-dev
+phar_LIBS := -lbz2 -lz
