@@ -264,7 +264,7 @@ static void clone_context(zl_context *cx, zl_object *copy, zl_object *original) 
     if (!ZL_DATA(hasher, copy)->algorithm) zl_throw(cx, ZL_EXCEPTION, "Cannot clone a finalized HashContext");
 }
 
-//@ final class HashContext handlers(context_handlers)
+//@ #[NotSerializable] final class HashContext handlers(context_handlers)
 static const zl_object_handlers context_handlers = {.data_size = sizeof(hasher), .clone = clone_context};
 
 //@ private function HashContext::__construct()

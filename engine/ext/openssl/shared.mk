@@ -1,0 +1,2 @@
+PACKAGES += libssl-dev
+openssl_LIBS := -lcrypto
