@@ -32,7 +32,7 @@ static void print_status(const cgi_request *request, const zl_response_head *hea
     if (own && request->sends_status_line) {
         printf("%s\r\n", head->status_line);
     } else if (own) {
-        printf("Status:%s\r\n", own);
+        printf("Status:%.1016s\r\n", own); // PHP cuts the line at 1,023 bytes.
     } else if (strncmp(reason, "Unknown", 7) == 0) {
         printf("Status: %d\r\n", head->status);
     } else {

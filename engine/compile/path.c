@@ -119,12 +119,14 @@ static void extend_path(zl_compiler *compiler, zl_path *path, zl_node *node, zl_
 // A key that looks like an integer is one to an array but not to an object, so it is left for run time.
 static void add_dimension(zl_compiler *compiler, zl_path *path, zl_node *node, zl_access access) {
     if (zl_is_variable_named(node->child[0], "GLOBALS")) {
-        if (!node->child[1]) zl_compile_error(compiler, "Cannot append to $GLOBALS");
+        if (!node->child[1])
+            zl_compile_error(compiler, writes(access) ? "Cannot append to $GLOBALS" : "Cannot use [] for reading");
         add_named_variable(compiler, path, node->child[1], ZL_FETCH_GLOBAL);
         return;
     }
     zl_node *base = node->child[0];
-    extend_path(compiler, path, base, access == ZL_ACCESS_QUIET && zl_is_variable_named(base, "this") ? ZL_ACCESS_READ : access);
+    extend_path(compiler, path, base,
+                access == ZL_ACCESS_QUIET && zl_is_variable_named(base, "this") ? ZL_ACCESS_READ : access);
     if (writes(access) && !zl_is_variable(base) && !zl_is_call(base) && base->kind != ZL_NODE_NEW) {
         zl_compile_error(compiler, "Cannot use temporary expression in write context");
     }
@@ -159,8 +161,21 @@ static void add_property(zl_compiler *compiler, zl_path *path, zl_node *node, zl
     add_step(compiler, path, (zl_path_step){ZL_NODE_PROPERTY, flags, compiler->line, .key = name});
 }
 
+static void check_response_header(zl_compiler *compiler, zl_string *name, zl_access access) {
+    zl_emitter *emitter = compiler->emitter;
+    if (emitter->knows_response_header || !zl_string_is(name, "http_response_header")) return;
+    emitter->knows_response_header = access == ZL_ACCESS_READ || access == ZL_ACCESS_WRITE;
+    zl_operand local = zl_find_local(emitter, name);
+    if (access != ZL_ACCESS_READ || (local.kind == ZL_LOCAL && local.index < emitter->function->parameter_count))
+        return;
+    zl_compile_warning(compiler, ZL_E_DEPRECATED,
+                       "The predefined locally scoped $http_response_header variable is deprecated, call "
+                       "http_get_last_response_headers() instead");
+}
+
 static void add_variable(zl_compiler *compiler, zl_path *path, zl_node *node, zl_access access) {
     if (zl_is_local(node)) {
+        check_response_header(compiler, node->child[0]->value.string, access);
         path->base = zl_local_operand(compiler, node->child[0]->value.string);
     } else if (zl_is_variable_named(node, "this")) {
         path->base = compile_this(compiler, access);
@@ -186,7 +201,7 @@ static void extend_path(zl_compiler *compiler, zl_path *path, zl_node *node, zl_
         add_step(compiler, path, (zl_path_step){node->kind, 0, compiler->line, class, name});
     } else if (zl_is_call(node)) {
         path->base = zl_compile_call(compiler, node, writes(access) ? ZL_CALL_KEEPS_REFERENCE : 0);
-if (writes(access)) zl_refuse_intrinsic_target(compiler);
+        if (writes(access)) zl_refuse_intrinsic_target(compiler);
     } else {
         path->base = zl_compile_expression(compiler, node);
     }
@@ -327,7 +342,7 @@ zl_operand zl_compile_reference(zl_compiler *compiler, zl_node *node, zl_referen
         use = ZL_USE_VARIABLE;
     } else if (zl_is_call(node)) {
         source = zl_compile_whole_call(compiler, node, ZL_CALL_KEEPS_REFERENCE);
-if (use == ZL_USE_ASSIGNED) zl_refuse_intrinsic_target(compiler);
+        if (use == ZL_USE_ASSIGNED) zl_refuse_intrinsic_target(compiler);
     } else {
         source = zl_to_temporary(compiler, zl_compile_expression(compiler, node));
     }

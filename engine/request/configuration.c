@@ -184,11 +184,16 @@ static bool applies_early(const zl_native_ini *setting) {
 
 // `values` has each setting's configured text, or NULL.
 static void apply_settings(zl_context *cx, const char *const *values, bool early) {
+    // In the order of declaration, which is that of PHP's diagnostics.
+    const zl_native_ini **settings = zl_alloc(cx, zl_native_settings.count * sizeof(void *));
     for (uint32_t i = 0; i < zl_native_settings.count; i++) {
         const zl_native_ini *setting = zl_native_settings.entries[i].item;
-        if (values[setting->index] && applies_early(setting) == early)
-            apply_setting(cx, setting, values[setting->index]);
+        settings[setting->index] = setting;
     }
+    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+        if (values[i] && applies_early(settings[i]) == early) apply_setting(cx, settings[i], values[i]);
+    }
+    zl_free(cx, (void *)settings);
 }
 
 static void apply_configuration(zl_context *cx) {

@@ -77,9 +77,19 @@ static void list_disabled_functions(zl_context *cx) {
     zl_string_release(cx, text);
 }
 
+static void refuse_disabling_exit(zl_context *cx) {
+    const char *list = zl_ini_text(cx, ZL_INI(disable_functions));
+    for (size_t length; *(list += strspn(list, ", ")); list += length) {
+        length = strcspn(list, ", ");
+        if ((length == 4 && !strncmp(list, "exit", 4)) || (length == 3 && !strncmp(list, "die", 3)))
+            zl_raise(cx, ZL_E_WARNING, "Cannot disable function %.*s()", (int)length, list);
+    }
+}
+
 static void configure(zl_context *cx) {
     zl_configuration_load(cx);
     list_disabled_functions(cx);
+    refuse_disabling_exit(cx);
     const char *problem = cx->engine->options.serves_many ? zl_load_libraries() : NULL;
     if (problem) zl_raise(cx, ZL_E_CORE_WARNING, "Unable to load an extension: %s", problem);
     cx->engine->directory = zl_engine_keep(cx->engine, zl_current_directory(cx)->bytes);

@@ -8,7 +8,13 @@
 #include <strings.h>
 
 //@ ini allow_url_fopen = "1" system
-//@ ini allow_url_include = "0" system
+//@ ini allow_url_include = "0" system on_change(check_url_include)
+
+static bool check_url_include(zl_context *cx, zl_string *value, zl_ini_stage stage) {
+    if (stage != ZL_INI_STARTUP && zl_ini_parse_bool(value))
+        zl_raise(cx, ZL_E_DEPRECATED, "Directive 'allow_url_include' is deprecated");
+    return true;
+}
 
 //@ state
 typedef struct wrapper_state {

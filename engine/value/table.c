@@ -2,7 +2,7 @@
 #include "value/context.h"
 
 // The index has twice as many cells as there are entries.
-static uint32_t *find_cell(const zl_table *table, zl_string *key) {
+ZL_INLINE uint32_t *find_cell(const zl_table *table, zl_string *key) {
     uint32_t mask = 2 * table->capacity - 1;
     uint32_t hash = zl_string_hash(key);
     for (uint32_t at = hash & mask;; at = (at + 1) & mask) {

@@ -85,10 +85,17 @@ zl_string *zl_argument_label(zl_context *cx, const zl_function *function, uint32
     return label;
 }
 
+void zl_warn_undefined_variable(zl_context *cx, zl_string *name, bool is_global) {
+    zl_string *message =
+        zl_string_concat(cx, is_global ? ZL_STR("Undefined global variable $") : ZL_STR("Undefined variable $"), name);
+    zl_raise_at(cx, ZL_E_WARNING, NULL, 0, message);
+    zl_string_release(cx, message);
+}
+
 void zl_warn_undefined_local(zl_context *cx, const zl_frame *frame, int32_t offset) {
     uint32_t index = (uint32_t)(offset - ZL_FRAME_HEADER_SIZE) / sizeof(zl_value);
     if (cx->exception || index >= frame->function->local_count) return;
-    zl_raise(cx, ZL_E_WARNING, "Undefined variable $%s", frame->function->body->local_names[index]->bytes);
+    zl_warn_undefined_variable(cx, frame->function->body->local_names[index], false);
 }
 
 zl_value zl_take_a(zl_context *cx, const zl_frame *frame, const zl_instruction *ip) {

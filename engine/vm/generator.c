@@ -446,10 +446,9 @@ static zl_value generator_get_return(zl_context *cx, zl_object *self) {
 
 //@ function Generator::__debugInfo(): array
 static zl_array *generator_debug_info(zl_context *cx, zl_object *self) {
-    const zl_frame *frame = generator_of(self)->saved;
     zl_array *info = zl_array_new(cx, 1);
     zl_array_set(cx, info, ZL_STR("function"),
-                 frame ? zl_string_value(zl_function_display_name(cx, frame->function)) : zl_null());
+                 zl_string_value(zl_function_display_name(cx, generator_of(self)->function)));
     return info;
 }
 

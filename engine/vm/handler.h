@@ -171,6 +171,17 @@ ZL_INLINE zl_next zl_quick_store(zl_context *cx, zl_frame *frame, const zl_instr
     return zl_release_then(cx, frame, ip, old, ip + 1);
 }
 
+zl_string *zl_append_int(zl_context *cx, zl_string *string, int64_t number);
+
+// Appends to an unshared string; NULL when it cannot.
+ZL_INLINE zl_string *zl_quick_append(zl_context *cx, zl_string *string, zl_operand_kind kind, zl_value right) {
+    if (!zl_is(right, ZL_STRING)) return right.tag == ZL_INT ? zl_append_int(cx, string, right.integer) : NULL;
+    if (kind == ZL_LOCAL && right.string == string) return NULL;
+    string = zl_string_append(cx, string, right.string->bytes, right.string->length);
+    zl_release_inline(cx, zl_spent(kind, right));
+    return string;
+}
+
 // An operator or a step whose result has the type that the slot had, so that no declared type can object.
 ZL_INLINE zl_next zl_quick_update(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
                                   zl_value *slot) {
@@ -202,12 +213,11 @@ ZL_INLINE zl_next zl_quick_update(zl_context *cx, zl_frame *frame, const zl_inst
         slot->real = operation == ZL_MULTIPLY ? slot->real * operand.real
                                               : slot->real + (operation == ZL_ADD ? operand.real : -operand.real);
     } else {
-        bool appends = ip->flags == ZL_CONCAT && slot->tag == ZL_TAG_STRING && zl_is(operand, ZL_STRING);
-        if (!appends || slot->string->refs != 1 || slot->string == operand.string) return NULL;
+        if (ip->flags != ZL_CONCAT || slot->tag != ZL_TAG_STRING || slot->string->refs != 1) return NULL;
         frame->ip = ip;
-        slot->string = zl_string_append(cx, slot->string, operand.string->bytes, operand.string->length);
-        zl_release_inline(cx, zl_spent(kind, operand));
-        return ip + 1;
+        zl_string *longer = zl_quick_append(cx, slot->string, kind, operand);
+        if (longer) slot->string = longer;
+        return longer ? ip + 1 : NULL;
     }
     if (kind == ZL_TEMPORARY) *zl_register(frame, ip->c) = *slot;
     return ip + 1;

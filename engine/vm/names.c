@@ -249,6 +249,8 @@ ZL_RUNTIME(target_static) {
     zl_place place = take_static(cx, frame, ip, ip->flags & ZL_FETCH_ACCESS);
     if (!place.slot) return NULL;
     if (!zl_may_set(place.property, frame->function->scope)) {
+        bool has_nothing_to_unset = !zl_is_defined(*place.slot) && (ip->flags & ZL_FETCH_ACCESS) == ZL_ACCESS_UNSET;
+        if (has_nothing_to_unset) return zl_finish(cx, frame, ip, zl_null());
         if (place.slot->tag == ZL_TAG_OBJECT) return zl_finish(cx, frame, ip, zl_retain(*place.slot));
         zl_throw_set_visibility(cx, place.property, frame->function->scope, "indirectly modify");
         return NULL;

@@ -57,13 +57,27 @@ ZL_INLINE void drop_shared(zl_value spent) {
     if (zl_is_counted(spent)) spent.counted->refs--;
 }
 
+// A dynamic property that is there and that no copy of the table shares; else NULL.
+ZL_INLINE zl_value *writable_dynamic_slot(const zl_instruction *ip, const zl_object *object, uint64_t word) {
+    bool is_plain =
+        !(object->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY)) && object->dynamic && object->dynamic->refs == 1;
+    return is_plain ? dynamic_slot(ip, object, word) : NULL;
+}
+
 ZL_FAST(target) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
     if (!object) return NULL;
     uint64_t word = zl_property_word(cx, ip, A, object);
     zl_value *slot = zl_declared_slot(object, word);
-    if (!slot || !zl_accepts(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT | 1 << ZL_REFERENCE, *slot)) return NULL;
+    if (ZL_UNLIKELY(!slot)) {
+        slot = writable_dynamic_slot(ip, object, word);
+        if (!slot) return NULL;
+        *zl_register(frame, ip->c) = zl_indirect(slot, object->dynamic, false);
+        drop_shared(spent);
+        return ip + 1;
+    }
+    if (!zl_accepts(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT | ZL_TYPE_STRING | 1 << ZL_REFERENCE, *slot)) return NULL;
     bool writable = word >> ZL_PROPERTY_WRITABLE_BIT & 1;
     if (!writable && slot->tag != ZL_TAG_OBJECT) return NULL;
     *zl_register(frame, ip->c) = writable ? zl_indirect(slot, object, true) : zl_retain(*slot);
@@ -71,6 +85,19 @@ ZL_FAST(target) {
     return ip + 1;
 }
 ZL_FAMILY(target, A_OBJECT, B_CONSTANT, C_TEMPORARY);
+
+// A slot that is a reference already has had its type bound to it.
+ZL_FAST(target_reference) {
+    zl_value spent;
+    zl_object *object = target_object(frame, ip, A, &spent);
+    uint64_t word = object ? zl_property_word(cx, ip, A, object) : 0;
+    zl_value *slot = word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_declared_slot(object, word) : NULL;
+    if (!slot || slot->tag != ZL_TAG_REFERENCE) return NULL;
+    *zl_register(frame, ip->c) = zl_indirect(slot, object, true);
+    drop_shared(spent);
+    return ip + 1;
+}
+ZL_FAMILY(target_reference, A_OBJECT, B_CONSTANT, C_TEMPORARY);
 
 ZL_INLINE bool class_type_accepts(const zl_context *cx, const zl_property *property, zl_value value) {
     return value.tag == ZL_TAG_OBJECT && zl_type_surely_accepts(cx, &property->type, value.object);
@@ -83,7 +110,12 @@ ZL_FAST(store) {
     uint64_t word = zl_property_word(cx, ip, A, object);
     zl_value *slot = zl_declared_slot(object, word);
     zl_value value = zl_look(frame, ip, C, ip->c);
-    if (ZL_UNLIKELY(!slot)) return NULL;
+    if (ZL_UNLIKELY(!slot)) {
+        slot = writable_dynamic_slot(ip, object, word);
+        if (!slot || slot->tag == ZL_TAG_REFERENCE || !zl_accepts(ZL_TYPE_MIXED, value)) return NULL;
+        drop_shared(spent);
+        return zl_quick_store(cx, frame, ip, C, slot, value);
+    }
     if (slot->tag == ZL_SLOT_UNINITIALIZED) {
         if (!(word >> ZL_PROPERTY_INITIALIZABLE_BIT & 1) || object->flags & ZL_OBJECT_CLONING) return NULL;
     } else if (!(word >> ZL_PROPERTY_WRITABLE_BIT & 1) || !zl_accepts(ZL_TYPE_MIXED, *slot)) {
@@ -101,9 +133,11 @@ ZL_FAMILY(store, A_OBJECT, B_CONSTANT, C_VALUE);
 ZL_FAST(update) {
     zl_value spent;
     zl_object *object = target_object(frame, ip, A, &spent);
-    uint64_t word = object ? zl_property_word(cx, ip, A, object) : 0;
-    zl_next next =
-        word >> ZL_PROPERTY_WRITABLE_BIT & 1 ? zl_quick_update(cx, frame, ip, C, zl_declared_slot(object, word)) : NULL;
+    if (!object) return NULL;
+    uint64_t word = zl_property_word(cx, ip, A, object);
+    zl_value *slot = ZL_LIKELY(word >> ZL_PROPERTY_WRITABLE_BIT & 1) ? zl_declared_slot(object, word)
+                                                                     : writable_dynamic_slot(ip, object, word);
+    zl_next next = slot ? zl_quick_update(cx, frame, ip, C, slot) : NULL;
     if (next) drop_shared(spent);
     return next;
 }
@@ -152,7 +186,8 @@ ZL_FAMILY(fetch_static, A_CLASS, B_CONSTANT, C_RESULT);
 ZL_FAST(target_static) {
     const zl_property *property = cached_member(cx, frame, ip, A);
     zl_value *slot = property ? cx->slots[property->slot] : NULL;
-    if (!slot || !zl_accepts(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT, *slot)) return NULL;
+    uint32_t needs_no_check = (ip->flags & ZL_FETCH_PURPOSE) == ZL_FOR_REFERENCE ? 0 : ZL_TYPE_ARRAY | ZL_TYPE_OBJECT;
+    if (!slot || !zl_accepts(needs_no_check | 1 << ZL_REFERENCE, *slot)) return NULL;
     *zl_register(frame, ip->c) = zl_indirect(slot, NULL, false);
     return ip + 1;
 }
@@ -174,14 +209,14 @@ zl_handler zl_choose_object_handler(const zl_instruction *ip) {
     switch (ip->opcode) {
     case ZL_OP_FETCH_PROPERTY: return fetch_handlers[ip->kinds];
     case ZL_OP_HAS_PROPERTY: return has_handlers[ip->kinds];
-    case ZL_OP_TARGET_PROPERTY: return for_reference ? NULL : target_handlers[ip->kinds];
+    case ZL_OP_TARGET_PROPERTY: return (for_reference ? target_reference_handlers : target_handlers)[ip->kinds];
     case ZL_OP_UPDATE_PROPERTY:
         return zl_update_binds(ip) ? NULL : (zl_update_assigns(ip) ? store_handlers : update_handlers)[ip->kinds];
     case ZL_OP_THIS: return this_handlers[ip->kinds];
     case ZL_OP_INSTANCE_OF: return instance_of_handlers[ip->kinds];
     case ZL_OP_CLASS_CONSTANT: return class_constant_handlers[ip->kinds];
     case ZL_OP_FETCH_STATIC: return fetch_static_handlers[ip->kinds];
-    case ZL_OP_TARGET_STATIC: return for_reference ? NULL : target_static_handlers[ip->kinds];
+    case ZL_OP_TARGET_STATIC: return target_static_handlers[ip->kinds];
     case ZL_OP_UPDATE_STATIC: return zl_update_binds(ip) ? NULL : update_static_handlers[ip->kinds];
     default: return NULL;
     }

@@ -239,19 +239,10 @@ static ZL_NOINLINE zl_string *join(zl_context *cx, zl_value left, zl_value right
     return result;
 }
 
-static ZL_NOINLINE zl_string *append_int(zl_context *cx, zl_string *string, int64_t number) {
+ZL_NOINLINE zl_string *zl_append_int(zl_context *cx, zl_string *string, int64_t number) {
     char digits[ZL_INT_TEXT_SIZE];
     const char *start = zl_format_int(digits + sizeof digits, number);
     return zl_string_append(cx, string, start, (size_t)(digits + sizeof digits - start));
-}
-
-// Appends to an unshared string; NULL when it cannot.
-ZL_INLINE zl_string *append(zl_context *cx, zl_string *string, zl_operand_kind kind, zl_value right) {
-    if (!zl_is(right, ZL_STRING)) return right.tag == ZL_INT ? append_int(cx, string, right.integer) : NULL;
-    if (kind == ZL_LOCAL && right.string == string) return NULL;
-    string = zl_string_append(cx, string, right.string->bytes, right.string->length);
-    zl_release_inline(cx, zl_spent(kind, right));
-    return string;
 }
 
 ZL_FAST(concat) {
@@ -259,7 +250,7 @@ ZL_FAST(concat) {
     zl_value right = zl_look(frame, ip, B, ip->b);
     frame->ip = ip;
     if (A == ZL_TEMPORARY && left.tag == ZL_TAG_STRING && left.string->refs == 1) {
-        left.string = append(cx, left.string, B, right);
+        left.string = zl_quick_append(cx, left.string, B, right);
         return left.string ? zl_produce(cx, frame, ip, C, left, zl_null()) : NULL;
     }
     zl_string *result = join(cx, left, right, (uint32_t)ip->d);
@@ -277,7 +268,7 @@ ZL_FAST(extend) {
     zl_value right = zl_look(frame, ip, B, ip->b);
     frame->ip = ip;
     if (ZL_LIKELY(slot->tag == ZL_TAG_STRING && slot->string->refs == 1)) {
-        zl_string *longer = append(cx, slot->string, B, right);
+        zl_string *longer = zl_quick_append(cx, slot->string, B, right);
         if (longer) slot->string = longer;
         return longer ? ip + 1 : NULL;
     }
@@ -328,6 +319,14 @@ ZL_FAST(increment) {
     return ip + 1;
 }
 ZL_FAMILY(increment, A_LOCAL, B_NONE, C_NONE);
+
+ZL_FAST(share_reference) {
+    const zl_value *slot = zl_quick_target(frame, ip, A);
+    if (!slot || slot->tag != ZL_TAG_REFERENCE) return NULL;
+    *zl_register(frame, ip->c) = zl_retain(*slot);
+    return ip + 1;
+}
+ZL_FAMILY(share_reference, A_REGISTER, B_NONE, C_TEMPORARY);
 
 ZL_FAST(jump) {
     return zl_take_jump(cx, frame, ip, ip->d);
@@ -419,6 +418,7 @@ zl_handler zl_choose_operator_handler(const zl_instruction *ip) {
     case ZL_OP_FREE: return ip->flags == ZL_LIVE_VALUE ? free_value_handlers[kinds] : NULL;
     case ZL_OP_UNSET_VARIABLE: return free_value_handlers[kinds];
     case ZL_OP_UPDATE: return choose_update(ip);
+    case ZL_OP_MAKE_REFERENCE: return share_reference_handlers[kinds];
     case ZL_OP_JUMP: return jump_handlers[kinds];
     case ZL_OP_KEEP_IF_SET:
     case ZL_OP_KEEP_IF_TRUE: return keep_if_handlers[kinds];

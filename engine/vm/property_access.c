@@ -19,6 +19,9 @@ static void remember(zl_context *cx, const zl_frame *frame, const zl_instruction
     const zl_object_handlers *handlers = class->handlers;
     bool is_fixed = zl_kind_b(ip) == ZL_CONSTANT && zl_is(zl_peek(frame, ip, ZL_CONSTANT, ip->b), ZL_STRING);
     if (!is_fixed || ip->flags & ZL_FETCH_IN_CONSTANT || handlers->read_property || handlers->write_property) return;
+    if (zl_kind_a(ip) == ZL_NONE && zl_cache_word(ip)) return;
+    if (zl_cached(cx, ip, class->id)) return;
+
     zl_lookup lookup = zl_look_up_property(class, name, scope);
     uint64_t word = lookup.outcome == ZL_DECLARED ? slot_word(lookup.property, scope) : 0;
     if (lookup.outcome == ZL_DYNAMIC && !lookup.property) word = (uint64_t)1 << ZL_PROPERTY_DYNAMIC_BIT;
@@ -137,8 +140,9 @@ static zl_value update_indirectly(zl_context *cx, zl_object *object, zl_string *
                                   uint32_t flags, zl_value operand) {
     bool binds = (flags & ZL_UPDATE_KIND) == ZL_UPDATE_BIND;
     const zl_property *property = zl_look_up_property(object->class, name, scope).property;
-bool skips_read = binds && property && zl_property_has_hooks(property);
-zl_value old = skips_read ? zl_null() : zl_read_property(cx, object, name, scope, binds ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
+    bool skips_read = binds && property && zl_property_has_hooks(property);
+    zl_value old =
+        skips_read ? zl_null() : zl_read_property(cx, object, name, scope, binds ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
     if (binds && !cx->exception) zl_throw(cx, ZL_ERROR, "Cannot assign by reference to overloaded object");
     zl_value result = cx->exception ? zl_undefined() : zl_updated_value(cx, old, flags, operand);
     if (!cx->exception) zl_write_property(cx, object, name, scope, result);
@@ -226,10 +230,10 @@ static const zl_function *backing_accessor(zl_context *cx, const zl_property *pr
 ZL_RUNTIME(prepare_parent_hook) {
     zl_string *name = zl_peek(frame, ip, ZL_CONSTANT, ip->a).string;
     const zl_class *parent = frame->function->scope->parent;
-if (!parent) {
-zl_throw(cx, ZL_ERROR, "Cannot use \"parent\" when current class scope has no parent");
-return NULL;
-}
+    if (!parent) {
+        zl_throw(cx, ZL_ERROR, "Cannot use \"parent\" when current class scope has no parent");
+        return NULL;
+    }
     const zl_property *property = zl_table_find(&parent->properties, name);
     if (!property || property->flags & ZL_PRIVATE) {
         zl_throw(cx, ZL_ERROR, "%s property %s::$%s", property ? "Cannot access private" : "Undefined",

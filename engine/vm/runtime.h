@@ -36,6 +36,7 @@ ZL_INLINE zl_value zl_peek(const zl_frame *frame, const zl_instruction *ip, zl_o
 }
 
 ZL_COLD void zl_warn_undefined_local(zl_context *cx, const zl_frame *frame, int32_t offset);
+ZL_COLD void zl_warn_undefined_variable(zl_context *cx, zl_string *name, bool is_global);
 
 // An operand's plain value, owned, so that PHP code may run while it is held. Undefined when there is no operand.
 ZL_INLINE zl_value zl_take(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,

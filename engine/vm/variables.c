@@ -188,8 +188,7 @@ static zl_value fetch_named(zl_context *cx, const zl_frame *frame, const zl_inst
             return cx->exception ? zl_undefined() : zl_retain(zl_object_value(frame->this));
     }
     if (!slot && (access == ZL_ACCESS_READ || access == ZL_ACCESS_READ_WRITE)) {
-        zl_raise(cx, ZL_E_WARNING, "Undefined %svariable $%s", ip->flags & ZL_FETCH_GLOBAL ? "global " : "",
-                 name->bytes);
+        zl_warn_undefined_variable(cx, name, ip->flags & ZL_FETCH_GLOBAL);
     }
     if (access < ZL_ACCESS_WRITE) return slot ? zl_retain(zl_deref(*slot)) : zl_null();
     if (cx->exception || (!slot && access == ZL_ACCESS_UNSET)) return zl_null();

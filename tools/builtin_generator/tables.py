@@ -96,7 +96,7 @@ def tables_file(catalog: Catalog) -> str:
     # An index is also the item's position in its sorted list.
     for index, name in enumerate(sorted(catalog.classes, key=str.lower)):
         lines += class_descriptor(catalog, index, catalog.classes[name])
-    for index, name in enumerate(sorted(catalog.settings)):
+    for index, name in enumerate(catalog.settings):
         lines += setting_descriptor(index, catalog.settings[name])
     lines += sorted_lists(catalog) + states(catalog, False) + states(catalog, True) + hooks(catalog)
     return "\n".join([*lines, extensions(catalog), ""])

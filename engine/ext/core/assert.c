@@ -20,7 +20,7 @@ typedef struct assert_state {
 } assert_state;
 
 static bool deprecate_setting(zl_context *cx, const char *name, bool differs_from_default, zl_ini_stage stage) {
-    if (differs_from_default && stage == ZL_INI_RUNTIME && !ZL_STATE(cx, assert_state)->in_assert_options) {
+    if (differs_from_default && stage != ZL_INI_STARTUP && !ZL_STATE(cx, assert_state)->in_assert_options) {
         zl_complain(cx, ZL_E_DEPRECATED, "assert.%s INI setting is deprecated", name);
     }
     return true;
@@ -50,8 +50,8 @@ static bool on_callback(zl_context *cx, zl_string *value, zl_ini_stage stage) {
 //@ ini assert.active = "1" all on_change(on_active)
 //@ ini assert.bail = "0" all on_change(on_bail)
 //@ ini assert.warning = "1" all on_change(on_warning)
-//@ ini assert.exception = "1" all on_change(on_exception)
 //@ ini assert.callback = null all on_change(on_callback)
+//@ ini assert.exception = "1" all on_change(on_exception)
 
 static zl_value current_callback(zl_context *cx) {
     zl_value callback = ZL_STATE(cx, assert_state)->callback;

@@ -47,6 +47,25 @@ OPENSSL_FAMILY(sha256, SHA256, algorithm->digest_size == 28 ? SHA224_Init(state)
 OPENSSL_FAMILY(sha512, SHA512, start_sha512(algorithm, state));
 OPENSSL_FAMILY(whirlpool, WHIRLPOOL, WHIRLPOOL_Init(state));
 
+// From LibRHash's archive. Its public interface allocates a state that cannot be copied; these keep theirs in place.
+void rhash_snefru256_init(void *state);
+void rhash_snefru_update(void *state, const unsigned char *bytes, size_t length);
+void rhash_snefru_final(void *state, unsigned char *digest);
+
+static void snefru_start(zl_context *cx, const zl_hash_algorithm *algorithm, void *state, const zl_array *options) {
+    rhash_snefru256_init(state);
+}
+
+static void snefru_update(const zl_hash_algorithm *algorithm, void *state, const unsigned char *bytes, size_t length) {
+    rhash_snefru_update(state, bytes, length);
+}
+
+static void snefru_finish(const zl_hash_algorithm *algorithm, void *state, unsigned char *digest) {
+    rhash_snefru_final(state, digest);
+}
+
+static const zl_hash_family snefru_family = {snefru_start, snefru_update, snefru_finish};
+
 static const struct nettle_hash *nettle_algorithm(const zl_hash_algorithm *algorithm) {
     switch (algorithm->block_size) {
     case MD2_BLOCK_SIZE: return &nettle_md2;
@@ -99,6 +118,8 @@ const zl_hash_algorithm zl_hash_algorithms[] = {
     {"tiger128,4", 16, 64, 4, &zl_hash_tiger},
     {"tiger160,4", 20, 64, 4, &zl_hash_tiger},
     {"tiger192,4", 24, 64, 4, &zl_hash_tiger},
+    {"snefru", 32, 32, 0, &snefru_family},
+    {"snefru256", 32, 32, 0, &snefru_family},
     {"gost", 32, 32, 0, &nettle_family},
     {"gost-crypto", 32, 32, 1, &nettle_family},
     {"adler32", 4, 0, ZL_ADLER32, &zl_hash_checksum},

@@ -139,8 +139,7 @@ static void add_entry(zl_context *cx, void *data, zl_string *name, zl_string *of
 
 static bool check_scanner_mode(zl_context *cx, int64_t mode) {
     if (mode >= ZL_INI_SCANNER_NORMAL && mode <= ZL_INI_SCANNER_TYPED) return true;
-    zl_throw_argument(cx, ZL_VALUE_ERROR, 3,
-                      "must be one of INI_SCANNER_NORMAL, INI_SCANNER_RAW, or INI_SCANNER_TYPED");
+    zl_raise(cx, ZL_E_WARNING, "Invalid scanner mode");
     return false;
 }
 
