@@ -1,0 +1,2 @@
+PACKAGES += libgd-dev
+gd_LIBS := -lgd
