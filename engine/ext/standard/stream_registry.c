@@ -9,27 +9,35 @@ static zl_stream *open_zip_entry(zl_context *cx, zl_stream_target *target, const
     return open(cx, target, mode);
 }
 
+static zl_stream_filter *create_bzip2_filter(zl_context *cx, zl_string *name, zl_value parameters) {
+    zl_filter_factory create = zl_library_symbol(cx, "bz2", "zl_create_bzip2_filter");
+    return create(cx, name, parameters);
+}
+
+static const zl_stream_wrapper bzip2_wrapper = {.library = "bz2", .symbol = "zl_bzip2_wrapper"};
 static const zl_stream_wrapper zip_wrapper = {.label = "zip wrapper", .open = open_zip_entry};
 static const zl_stream_wrapper phar_wrapper = {.library = "phar", .symbol = "zl_phar_wrapper"};
 
 const zl_named_wrapper zl_builtin_wrappers[] = {
-    {"https", &zl_http_wrapper}, {"compress.zlib", &zl_zlib_wrapper},
-    {"php", &zl_php_wrapper},    {"file", &zl_file_wrapper},
-    {"glob", &zl_glob_wrapper},  {"data", &zl_data_wrapper},
-    {"http", &zl_http_wrapper},  {"phar", &phar_wrapper},
-    {"zip", &zip_wrapper},       {NULL},
+    {"https", &zl_http_wrapper},
+    {"compress.zlib", &zl_zlib_wrapper},
+    {"compress.bzip2", &bzip2_wrapper},
+    {"php", &zl_php_wrapper},
+    {"file", &zl_file_wrapper},
+    {"glob", &zl_glob_wrapper},
+    {"data", &zl_data_wrapper},
+    {"http", &zl_http_wrapper},
+    {"phar", &phar_wrapper},
+    {"zip", &zip_wrapper},
+    {NULL},
 };
 
 const zl_named_filter zl_builtin_filters[] = {
-    {"zlib.*", zl_create_zlib_filter},
-    {"convert.iconv.*", zl_create_iconv_filter},
-    {"string.rot13", zl_create_string_filter},
-    {"string.toupper", zl_create_string_filter},
-    {"string.tolower", zl_create_string_filter},
-    {"convert.*", zl_create_convert_filter},
-    {"consumed", zl_create_consumed_filter},
-    {"dechunk", zl_create_dechunk_filter},
-    {NULL},
+    {"zlib.*", zl_create_zlib_filter},           {"bzip2.*", create_bzip2_filter},
+    {"convert.iconv.*", zl_create_iconv_filter}, {"string.rot13", zl_create_string_filter},
+    {"string.toupper", zl_create_string_filter}, {"string.tolower", zl_create_string_filter},
+    {"convert.*", zl_create_convert_filter},     {"consumed", zl_create_consumed_filter},
+    {"dechunk", zl_create_dechunk_filter},       {NULL},
 };
 
 static zl_array *names_of(zl_context *cx, const zl_array *table) {

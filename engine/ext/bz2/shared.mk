@@ -1,0 +1,2 @@
+PACKAGES += libbz2-dev
+bz2_LIBS := -lbz2
