@@ -31,7 +31,7 @@ static void release(zl_context *cx, zl_object *self) {
 }
 
 static void refuse_new(zl_context *cx, const zl_class *class) {
-    zl_throw(cx, ZL_ERROR, "Cannot directly construct GdImage, use an imagecreate* function instead");
+    zl_throw(cx, ZL_ERROR, "You cannot initialize a GdImage object except through helper functions");
 }
 
 static const zl_object_handlers image_handlers = {

@@ -402,7 +402,8 @@ bool zl_image_measure(zl_context *cx, zl_stream *stream, const char *name, zl_im
         return false;
     }
     if (length >= 4 && measure_wbmp(&file)) return true;
-    if (length >= 12) return measure_xbm(&file);
-    zl_complain(cx, ZL_E_NOTICE, "Error reading from %s!", name);
+    if (length >= 12 && measure_xbm(&file)) return true;
+    image->type = IMAGETYPE_UNKNOWN;
+    if (length < 12) zl_complain(cx, ZL_E_NOTICE, "Error reading from %s!", name);
     return false;
 }
