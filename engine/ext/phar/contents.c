@@ -514,11 +514,11 @@ static void extract(zl_context *cx, zl_phar *archive, const zl_string *directory
     bool has_any = !wanted;
     ZL_ARRAY_EACH (entries, position) {
         zl_phar_entry *entry = entries->values[position].pointer;
-        if (cx->exception || entry->mount ||
-            (wanted &&
-             (is_prefix ? strncmp(entry->name->bytes, wanted->bytes, length) : !zl_string_equals(entry->name, wanted))))
+        if (cx->exception || (wanted && (is_prefix ? strncmp(entry->name->bytes, wanted->bytes, length)
+                                                   : !zl_string_equals(entry->name, wanted))))
             continue;
         has_any = true;
+        if (entry->mount) continue;
         zl_string *name = zl_phar_normalize(cx, entry->name->bytes); // So that it cannot climb out.
         zl_string *path = zl_string_format(cx, "%s/%s", directory->bytes, name->bytes);
         const char *fault = write_out(cx, archive, entry, path, overwrites);

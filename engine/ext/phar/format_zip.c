@@ -43,6 +43,14 @@ static uint32_t permissions_of(const char *record, const char *field, const char
     return mode ? mode : ZL_PHAR_PERMISSIONS;
 }
 
+// The extended timestamp is exact and in UTC, unlike the record's own.
+static uint32_t time_of(const char *record, const char *field, const char *end) {
+    for (; end - field >= 9; field += 4 + zl_phar_number(field + 2, 2)) {
+        if (memcmp(field, "UT", 2) == 0 && field[4] & 1) return zl_phar_number(field + 5, 4);
+    }
+    return time_from_dos(zl_phar_number(record + 12, 4));
+}
+
 typedef struct zip_reader {
     zl_phar *archive;
     zl_stream *file;
@@ -111,7 +119,7 @@ static bool read_entry(zl_context *cx, const zip_reader *reader, const char **cu
     entry->flags = permissions_of(record, fields, comment) | (method == DEFLATED  ? ZL_PHAR_GZ
                                                               : method == BZIPPED ? ZL_PHAR_BZ2
                                                                                   : 0);
-    entry->time = time_from_dos(zl_phar_number(record + 12, 4));
+    entry->time = time_of(record, fields, comment);
     entry->checksum = zl_phar_number(record + 16, 4);
     entry->stored_size = zl_phar_number(record + 20, 4);
     entry->size = zl_phar_number(record + 24, 4);

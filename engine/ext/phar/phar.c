@@ -70,7 +70,8 @@ static void construct(zl_context *cx, zl_object *self, zl_string *name, int64_t 
     }
     bool is_data = zl_class_is(self->class, ZL_CLASS(cx, PharData));
     zl_phar_location location;
-    bool is_inside = zl_phar_locate(cx, name->bytes, false, &location);
+    bool is_url = strncasecmp(name->bytes, "phar://", 7) == 0;
+    bool is_inside = zl_phar_locate(cx, name->bytes, is_url, &location);
     zl_phar *archive = zl_phar_load_or_create(cx, (is_inside ? location.archive : name)->bytes, alias, is_data,
                                               format == ZL_ZIP_FORMAT && is_data ? ZL_ZIP_FORMAT : 0);
     // An archive with no stub is taken for what its name says.
@@ -242,7 +243,7 @@ static bool check_executable(zl_context *cx, const zl_phar *archive, const char 
 
 static zl_string *stub_text(zl_context *cx, zl_value stub, zl_value length) {
     zl_stream *stream = zl_stream_from_value(stub);
-    if (stream && zl_is_defined(length)) {
+    if (stream) {
         zl_raise(cx, ZL_E_DEPRECATED, "Calling %s::setStub(resource $stub, int $length) is deprecated",
                  cx->frame->function->scope->name->bytes);
     }

@@ -192,7 +192,7 @@ static const char *media_type_of(const char *extension) {
     for (size_t i = 0; fits && i < ZL_COUNT_OF(types); i++) {
         if (strstr(types[i][0], word)) return types[i][1];
     }
-    return "application/octet-stream";
+    return *extension ? "application/octet-stream" : "text/plain";
 }
 
 static void serve(zl_context *cx, const web_request *request, const zl_array *overrides) {

@@ -183,8 +183,8 @@ bool zl_phar_save(zl_context *cx, zl_phar *archive) {
     if (!archive->is_data && !archive->stub->length) {
         archive->stub = archive->format == ZL_PHAR_FORMAT ? zl_phar_default_stub(cx, "index.php", "index.php")
                         : archive->format == ZL_TAR_FORMAT
-                            ? ZL_STR("<?php\n// tar-based phar archive stub file\n__HALT_COMPILER();")
-                            : ZL_STR("<?php\n// zip-based phar archive stub file\n__HALT_COMPILER();");
+                            ? ZL_STR("<?php // tar-based phar archive stub file\n__HALT_COMPILER();")
+                            : ZL_STR("<?php // zip-based phar archive stub file\n__HALT_COMPILER();");
     }
     // So that no handler of a script's can change the archive half way.
     const zl_class *before = zl_warnings_throw(cx, ZL_CLASS(cx, PharException));

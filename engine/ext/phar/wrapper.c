@@ -10,7 +10,10 @@ static const char READ_ONLY[] = "phar error: write operations disabled by the ph
 static zl_phar *find_archive(zl_context *cx, const char *url, bool creates, zl_string **name) {
     zl_phar_location location;
     zl_phar *archive = NULL;
-    if (!zl_phar_locate(cx, url, true, &location)) {
+    if (!zl_phar_locate(cx, url, true, &location) && strcmp(url, "phar://") == 0) {
+        zl_phar_fail(cx, "phar error: no directory in \"phar://\", must have at least phar:/// for root directory "
+                         "(always use full path to a new phar)");
+    } else if (!location.archive) {
         zl_phar_fail(cx, "phar error: invalid url or non-existent phar \"%s\"", url);
     } else if (creates) {
         bool is_data = zl_phar_is_valid_name(location.archive->bytes, location.archive->length, true);
