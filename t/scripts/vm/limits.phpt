@@ -15,10 +15,10 @@ foreach (['through_builtin', fn() => through_generator()->current()] as $start) 
     }
 }
 unset($e);
-ini_set("memory_limit", "256M");
+ini_set("memory_limit", "32M");
 direct();
 --EXPECTF--
 Maximum call stack size of
 Maximum call stack size of
 
-Fatal error: Allowed memory size of 268435456 bytes exhausted %s
+Fatal error: Allowed memory size of 33554432 bytes exhausted %s
