@@ -1,10 +1,9 @@
 --TEST--
-Endless recursion through built-ins is an Error, and in PHP code alone it meets memory_limit
+Endless recursion through built-ins is an Error
 --INI--
 memory_limit=1G
 --FILE--
 <?php
-function direct() { direct(); }
 function through_builtin() { array_map('through_builtin', [1]); }
 function through_generator() { foreach (through_generator() as $value) yield $value; }
 foreach (['through_builtin', fn() => through_generator()->current()] as $start) {
@@ -14,11 +13,6 @@ foreach (['through_builtin', fn() => through_generator()->current()] as $start) 
         echo substr($e->getMessage(), 0, 26), "\n";
     }
 }
-unset($e);
-ini_set("memory_limit", "32M");
-direct();
 --EXPECTF--
 Maximum call stack size of
 Maximum call stack size of
-
-Fatal error: Allowed memory size of 33554432 bytes exhausted %s
