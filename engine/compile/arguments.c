@@ -96,10 +96,10 @@ static bool is_call_result(const zl_node *node) {
 }
 
 static zl_operand pass_to_unknown(zl_compiler *compiler, zl_node *node, const call_site *site) {
-if (node->kind == ZL_NODE_ASSIGN_REFERENCE && zl_is_local(node->child[0])) {
-zl_compile_effect(compiler, node);
-node = node->child[0];
-}
+    if (node->kind == ZL_NODE_ASSIGN_REFERENCE && zl_is_local(node->child[0])) {
+        zl_compile_effect(compiler, node);
+        node = node->child[0];
+    }
     if (zl_is_local(node)) {
         zl_operand local = zl_compile_expression(compiler, node);
         emit_for_site(compiler, ZL_OP_PASS_LOCAL, local, ZL_NO_OPERAND, site);
@@ -224,12 +224,15 @@ zl_operand zl_compile_arguments(zl_compiler *compiler, zl_operand frame, zl_node
     return (zl_arguments_are_direct(arguments) ? compile_direct : compile_bound)(compiler, &site, arguments, flags);
 }
 
-zl_operand zl_compile_forwarded_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments, bool with_array) {
+zl_operand zl_compile_forwarded_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments,
+                                          bool with_array) {
     uint32_t line = compiler->line;
     for (uint32_t i = 1; i < arguments->count; i++) {
-        zl_move_to(compiler, zl_compile_expression(compiler, arguments->child[i]), frame.index + ZL_FRAME_HEADER_REGISTERS + i - 1);
+        zl_move_to(compiler, zl_compile_expression(compiler, arguments->child[i]),
+                   frame.index + ZL_FRAME_HEADER_REGISTERS + i - 1);
     }
     compiler->line = line;
     zl_operand none[] = {ZL_NO_OPERAND, ZL_NO_OPERAND};
-    return emit_call(compiler, with_array ? ZL_OP_CALL_BOUND : ZL_OP_CALL, frame, none, ZL_CALL_IS_FORWARDED | (arguments->count - 1), 0);
+    return emit_call(compiler, with_array ? ZL_OP_CALL_BOUND : ZL_OP_CALL, frame, none,
+                     ZL_CALL_IS_FORWARDED | (arguments->count - 1), 0);
 }

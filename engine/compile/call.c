@@ -95,10 +95,10 @@ static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_no
             return compile_intrinsic(compiler, intrinsic, builtin, shadow, arguments);
         }
         bool with_array = arguments->count == 2 && zl_string_is(global->key, "call_user_func_array");
-if (builtin && (with_array || (arguments->count > 0 && zl_string_is(global->key, "call_user_func")))) {
-return compile_forwarding(compiler, arguments, with_array);
-}
-if (builtin && arguments->count == 1 && zl_string_is(global->key, "clone")) {
+        if (builtin && (with_array || (arguments->count > 0 && zl_string_is(global->key, "call_user_func")))) {
+            return compile_forwarding(compiler, arguments, with_array);
+        }
+        if (builtin && arguments->count == 1 && zl_string_is(global->key, "clone")) {
             return zl_emit_value(compiler, ZL_OP_CLONE, zl_compile_expression(compiler, arguments->child[0]),
                                  ZL_NO_OPERAND, 0);
         }

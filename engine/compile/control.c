@@ -153,8 +153,6 @@ void zl_compile_break(zl_compiler *compiler, zl_node *node) {
     zl_emit_jump(compiler, node->kind == ZL_NODE_BREAK ? target->break_label : target->continue_label);
 }
 
-
-
 static void check_return_statement(zl_compiler *compiler, zl_node *value) {
     const zl_type *type = &compiler->emitter->function->return_type;
     const char *what = compiler->class ? "method" : "function";
@@ -183,7 +181,8 @@ static void emit_return(zl_compiler *compiler, zl_operand value) {
     for (const zl_control *control = innermost; control; control = control->outer)
         holds_anything |= control->held.kind != ZL_NONE;
     // A failed check must be seen while the enclosing constructs are still whole.
-    if (checks && ((holds_anything && compiler->emitter->try_regions.count > 0) || function->flags & ZL_FUNCTION_RETURNS_REFERENCE)) {
+    if (checks && ((holds_anything && compiler->emitter->try_regions.count > 0) ||
+                   function->flags & ZL_FUNCTION_RETURNS_REFERENCE)) {
         value = zl_emit_value(compiler, ZL_OP_CHECK_RETURN, value, ZL_NO_OPERAND, 0);
         checks = false;
     }
@@ -191,7 +190,7 @@ static void emit_return(zl_compiler *compiler, zl_operand value) {
     for (const zl_control *control = innermost; control; control = control->outer) {
         value = leave_control(compiler, control, value);
     }
-    
+
     zl_opcode opcode = function->flags & ZL_FUNCTION_GENERATOR ? ZL_OP_FINISH_GENERATOR : ZL_OP_RETURN;
     zl_emit(compiler, opcode, value, ZL_NO_OPERAND, ZL_NO_OPERAND, checks)->d =
         checks ? function->return_type.mask & ZL_TYPE_MIXED : ZL_TYPE_MIXED | 1 << ZL_REFERENCE;

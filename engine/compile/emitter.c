@@ -150,7 +150,7 @@ void zl_emit_free(zl_compiler *compiler, zl_operand temporary, zl_live_kind kind
 }
 
 void zl_discard(zl_compiler *compiler, zl_operand operand) {
-    
+
     if (operand.kind != ZL_TEMPORARY) return;
     zl_draft *producer = producer_of(compiler, operand, ZL_MAKES_C);
     zl_kill_temporary(compiler, operand);

@@ -100,8 +100,8 @@ void zl_compile_switch(zl_compiler *compiler, zl_node *node) {
 zl_operand zl_compile_match(zl_compiler *compiler, zl_node *node) {
     zl_operand result = zl_reserve_temporaries(compiler, 1, ZL_LIVE_RESERVED);
     zl_operand subject = zl_compile_expression(compiler, node->child[0]);
-if (subject.kind == ZL_LOCAL) subject = zl_to_temporary(compiler, subject); // An undefined one warns once.
- const zl_node *arms = node->child[1];
+    if (subject.kind == ZL_LOCAL) subject = zl_to_temporary(compiler, subject); // An undefined one warns once.
+    const zl_node *arms = node->child[1];
     zl_label first = new_labels(compiler, arms->count + 2);
     zl_label unmatched = first + arms->count;
     zl_label end = unmatched + 1;

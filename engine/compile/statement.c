@@ -26,7 +26,8 @@ static void compile_global(zl_compiler *compiler, zl_node *variable) {
     zl_operand global = zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, zl_borrow(name),
                                       ZL_ACCESS_WRITE | ZL_FETCH_GLOBAL);
     zl_operand reference = zl_emit_value(compiler, ZL_OP_MAKE_REFERENCE, global, ZL_NO_OPERAND, ZL_USE_VARIABLE);
-    zl_operand target = zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, name, ZL_ACCESS_WRITE | ZL_FOR_REFERENCE);
+    zl_operand target =
+        zl_emit_value(compiler, ZL_OP_FETCH_VARIABLE, ZL_NO_OPERAND, name, ZL_ACCESS_WRITE | ZL_FOR_REFERENCE);
     zl_emit(compiler, ZL_OP_UPDATE, target, ZL_NO_OPERAND, reference, ZL_UPDATE_BIND);
 }
 
@@ -72,7 +73,8 @@ static bool is_first_statement(const zl_compiler *compiler, const zl_node *node,
 }
 
 static void compile_strict_types(zl_compiler *compiler, const zl_node *node, zl_value value) {
-    if (!is_first_statement(compiler, node, true)) { zl_compile_error(compiler, "strict_types declaration must be the very first statement in the script");
+    if (!is_first_statement(compiler, node, true)) {
+        zl_compile_error(compiler, "strict_types declaration must be the very first statement in the script");
     }
     if (node->child[1]) zl_compile_error(compiler, "strict_types declaration must not use block mode");
     if (value.tag != ZL_INT || (uint64_t)value.integer > 1) {
@@ -87,7 +89,7 @@ static void compile_directive(zl_compiler *compiler, const zl_node *node, const 
     bool is_encoding = zl_string_is_folded(name, "encoding");
     if (value->kind != ZL_NODE_LITERAL) {
         compiler->unit->error_is_thrown = is_encoding;
-if (is_encoding) zl_compile_error(compiler, "Encoding must be a literal");
+        if (is_encoding) zl_compile_error(compiler, "Encoding must be a literal");
         zl_compile_error(compiler, "declare(%s) value must be a literal", name->bytes);
     }
     if (zl_string_is_folded(name, "ticks")) {

@@ -126,7 +126,7 @@ bool zl_parse_int_key(const char *bytes, size_t length, int64_t *number) {
         magnitude = magnitude * 10 + (uint64_t)(bytes[i] - '0');
     }
     if (magnitude > (uint64_t)INT64_MAX + negative) return false;
-*number = (int64_t)(negative ? 0 - magnitude : magnitude);
+    *number = (int64_t)(negative ? 0 - magnitude : magnitude);
     return true;
 }
 

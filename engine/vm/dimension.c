@@ -413,8 +413,8 @@ static bool spread_element(zl_context *cx, zl_value key, zl_value value, void *a
     return !cx->exception;
 }
 
-void zl_refuse_unpacking(zl_context *cx, zl_error_class class, zl_value source) { zl_throw(cx, class,
-             "Only arrays and Traversables can be unpacked, %s given", zl_value_name(source));
+void zl_refuse_unpacking(zl_context *cx, zl_error_class class, zl_value source) {
+    zl_throw(cx, class, "Only arrays and Traversables can be unpacked, %s given", zl_value_name(source));
 }
 
 ZL_RUNTIME(spread_elements) {

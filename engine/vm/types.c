@@ -20,13 +20,13 @@ bool zl_type_accepts_object(zl_context *cx, const zl_type *type, const zl_object
     return false;
 }
 
-// Undefined when the value has no integer. 
+// Undefined when the value has no integer.
 static zl_value weak_int(zl_context *cx, zl_value value, zl_value number) {
     if (zl_is_bool(value)) return zl_int(value.tag == ZL_TRUE);
     if (number.tag == ZL_INT) return number;
     if (!zl_float_fits_int(number.real)) return zl_undefined();
     if (number.real == trunc(number.real)) return zl_int((int64_t)number.real);
-    
+
     if (value.tag == ZL_FLOAT) return zl_int(zl_float_to_int_implicit(cx, number.real));
     zl_raise(cx, ZL_E_DEPRECATED, "Implicit conversion from float-string \"%s\" to int loses precision",
              value.string->bytes);

@@ -167,7 +167,7 @@ static bool destruct_unshared_globals(zl_context *cx) {
         for (uint32_t at = zl_array_previous(globals, globals->used); at != ZL_NO_POSITION;
              at = zl_array_previous(globals, at)) {
             zl_value value = globals->values[at];
-            
+
             if (value.tag != ZL_TAG_OBJECT || value.object->refs != 1) continue;
             zl_release(cx, zl_array_take_at(cx, globals, at));
             if (!zl_handle_uncaught(cx)) return false;

@@ -162,7 +162,7 @@ class Glue:
                 f'"{function.place.path}:{function.place.line}: {target.name} must be {expected}");',
                 f"{'' if function.owner or function.place.library else 'static '}zl_value "
                 f"zl_glue_{c_name(function.name)}(zl_context *cx, zl_frame *frame) {{",
-                 *(f"    {line}" for line in body), "}"]
+                *(f"    {line}" for line in body), "}"]
 
 
 def function_descriptor(function: Function) -> str:

@@ -399,8 +399,8 @@ static zl_object *datetime_set_time(zl_context *cx, zl_object *self, int64_t hou
     const zl_moment *moment = zl_moment_of(cx, self);
     if (!moment) return NULL;
     zl_clock was = zl_local_time_of(moment).clock;
-    return with_moment(cx, self,
-                       zl_moment_near((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond}, moment));
+    return with_moment(
+        cx, self, zl_moment_near((zl_clock){was.year, was.month, was.day, hour, minute, second, microsecond}, moment));
 }
 
 //@ function date_date_set(DateTime $object, int $year, int $month, int $day): DateTime

@@ -103,7 +103,8 @@ static char *write_letter(char *out, char letter, const zl_moment *moment, const
     case 'P': return write_offset(out, local->period.offset, true);
     case 'O': return write_offset(out, local->period.offset, false);
     case 'T':
-        if (moment->timezone.kind == ZL_ZONE_OFFSET) return write_offset(stpcpy(out, "GMT"), local->period.offset, false);
+        if (moment->timezone.kind == ZL_ZONE_OFFSET)
+            return write_offset(stpcpy(out, "GMT"), local->period.offset, false);
         return stpcpy(out, local->period.abbreviation);
     case 'Z': return write_number(out, local->period.offset, 1);
     case 'U': return write_number(out, moment->time, 1);
@@ -129,7 +130,8 @@ zl_string *zl_moment_format(zl_context *cx, const zl_moment *moment, const zl_st
     for (size_t i = 0; i < format->length; i++) {
         char letter = format->bytes[i], *out = zl_buffer_reserve(cx, &text, LETTER_SIZE);
         if (letter == 'e') {
-            zl_string *name = moment->timezone.kind == ZL_ZONE_NONE ? ZL_STR("UTC") : zl_timezone_name(cx, &moment->timezone);
+            zl_string *name =
+                moment->timezone.kind == ZL_ZONE_NONE ? ZL_STR("UTC") : zl_timezone_name(cx, &moment->timezone);
             zl_buffer_add_string(cx, &text, name);
             zl_string_release(cx, name);
             continue;

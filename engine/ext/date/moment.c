@@ -103,7 +103,10 @@ zl_clock zl_clock_shifted(zl_clock clock, const zl_shift *shift) {
     days = days_at_edge(date.year + amounts.year, date.month + amounts.month, date.day + amounts.day, shift->edge) +
            zl_floor_divide(seconds, ZL_DAY_SECONDS);
     if (shift->anchor == ZL_ANCHOR_WORKING_DAYS) days = add_working_days(days, shift->working_days);
-    return (zl_clock){.year = 1970, .month = 1, .day = 1 + days, .second = zl_floor_modulo(seconds, ZL_DAY_SECONDS),
+    return (zl_clock){.year = 1970,
+                      .month = 1,
+                      .day = 1 + days,
+                      .second = zl_floor_modulo(seconds, ZL_DAY_SECONDS),
                       .microsecond = clock.microsecond + amounts.microsecond};
 }
 
@@ -112,14 +115,16 @@ static zl_moment shifted(const zl_moment *moment, const zl_shift *shift) {
 }
 
 zl_moment zl_moment_add(const zl_moment *moment, const zl_interval *interval, int sign) {
-    if (interval->shift.has_weekday || interval->shift.anchor != ZL_ANCHOR_NONE) return shifted(moment, &interval->shift);
+    if (interval->shift.has_weekday || interval->shift.anchor != ZL_ANCHOR_NONE)
+        return shifted(moment, &interval->shift);
     const zl_clock *given = &interval->shift.amounts;
     if (interval->invert) sign = -sign;
     zl_clock span = {sign * given->year,   sign * given->month,  sign * given->day,        sign * given->hour,
                      sign * given->minute, sign * given->second, sign * given->microsecond};
     if (!interval->counts_elapsed) return shifted(moment, &(zl_shift){span});
 
-    zl_moment result = span.year || span.month || span.day ? shifted(moment, &(zl_shift){{span.year, span.month, span.day}}) : *moment;
+    zl_moment result =
+        span.year || span.month || span.day ? shifted(moment, &(zl_shift){{span.year, span.month, span.day}}) : *moment;
     int64_t microseconds = result.microsecond + span.microsecond;
     result.time += seconds_of(&span) + zl_floor_divide(microseconds, ZL_MICROSECONDS);
     result.microsecond = (int32_t)zl_floor_modulo(microseconds, ZL_MICROSECONDS);

@@ -12,15 +12,18 @@
 //@ class DateMalformedPeriodStringException extends DateException
 
 void zl_date_throw_unconstructed(zl_context *cx, const char *type) {
-    zl_throw_class(cx, ZL_CLASS(cx, DateObjectError), 0,
-                   "Object of type %s has not been correctly initialized by calling parent::__construct() in its constructor", type);
+    zl_throw_class(
+        cx, ZL_CLASS(cx, DateObjectError), 0,
+        "Object of type %s has not been correctly initialized by calling parent::__construct() in its constructor",
+        type);
 }
 
 void zl_date_throw_uninitialized(zl_context *cx, const zl_object *object) {
     const zl_class *base = object->class;
     while (base->parent && !zl_class_is_builtin(base))
         base = base->parent;
-    zl_string *type = zl_string_format(cx, base == object->class ? "%s" : "%s (inheriting %s)", object->class->name->bytes, base->name->bytes);
+    zl_string *type = zl_string_format(cx, base == object->class ? "%s" : "%s (inheriting %s)",
+                                       object->class->name->bytes, base->name->bytes);
     zl_date_throw_unconstructed(cx, type->bytes);
     zl_string_release(cx, type);
 }

@@ -112,7 +112,7 @@ static zl_array *letter(zl_context *cx, gdImagePtr pixels, int x, int y, int col
     const zl_value *spacing = zl_array_find(what.options, ZL_STR("linespacing"));
     if (spacing)
         extra = (gdFTStringExtra){.flags = gdFTEX_LINESPACE, .linespacing = zl_to_float(cx, zl_deref(*spacing))};
-    if (!(what.size > -INT_MAX / 64 && what.size < INT_MAX / 64)) {
+    if (!(what.size > -INT_MAX / 64.0 && what.size < INT_MAX / 64.0)) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, pixels ? 2 : 1, "must be between %d and %d", -INT_MAX / 64, INT_MAX / 64);
         return NULL;
     }

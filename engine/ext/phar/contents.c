@@ -514,7 +514,7 @@ static void extract(zl_context *cx, zl_phar *archive, const zl_string *directory
     bool has_any = !wanted;
     ZL_ARRAY_EACH (entries, position) {
         zl_phar_entry *entry = entries->values[position].pointer;
-        if (cx->exception || (wanted && (is_prefix ? strncmp(entry->name->bytes, wanted->bytes, length)
+        if (cx->exception || (wanted && (is_prefix ? strncmp(entry->name->bytes, wanted->bytes, length) != 0
                                                    : !zl_string_equals(entry->name, wanted))))
             continue;
         has_any = true;
