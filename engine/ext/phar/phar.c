@@ -295,7 +295,6 @@ static zl_string *create_default_stub(zl_context *cx, zl_string *index, zl_strin
 }
 
 //@ function Phar::setDefaultStub(?path $index = null, ?path $webIndex = null): ~true
-//@ function PharData::setDefaultStub(?path $index = null, ?path $webIndex = null): ~true
 static void set_default_stub(zl_context *cx, zl_object *self, zl_string *index, zl_string *web_index) {
     zl_phar *archive = zl_phar_of(cx, self);
     if (!check_executable(cx, archive, "stub")) return;
@@ -310,8 +309,17 @@ static void set_default_stub(zl_context *cx, zl_object *self, zl_string *index, 
     }
 }
 
+//@ function PharData::setDefaultStub(?path $index = null, ?path $webIndex = null): ~bool
+static bool set_data_stub(zl_context *cx, zl_object *self, zl_string *index, zl_string *web_index) {
+    return check_executable(cx, zl_phar_of(cx, self), "stub");
+}
+
+//@ function PharData::setAlias(path $alias): ~bool
+static bool set_data_alias(zl_context *cx, zl_object *self, zl_string *alias) {
+    return check_executable(cx, zl_phar_of(cx, self), "alias");
+}
+
 //@ function Phar::setAlias(path $alias): ~true
-//@ function PharData::setAlias(path $alias): ~true
 static void set_alias(zl_context *cx, zl_object *self, zl_string *alias) {
     zl_phar *archive =
         ZL_PHAR_TO_CHANGE(cx, self, UnexpectedValueException, "Cannot write out phar archive, phar is read-only");

@@ -26,6 +26,7 @@ static const struct {
     [IMAGETYPE_WEBP] = {"image/webp", ".webp"},
     [IMAGETYPE_AVIF] = {"image/avif", ".avif"},
     [IMAGETYPE_HEIF] = {"image/heif", ".heif"},
+    [IMAGETYPE_SVG] = {"image/svg+xml", ".svg"},
 };
 
 //@ pure function image_type_to_mime_type(int $image_type): string
@@ -40,18 +41,24 @@ static zl_string *fn_image_type_to_extension(zl_context *cx, int64_t type, bool 
     return name ? zl_string_from_c(cx, name + !has_dot) : NULL;
 }
 
+static zl_value unit_name(zl_context *cx, const char *unit) {
+    return zl_string_value(*unit ? zl_string_from_c(cx, unit) : ZL_STR("px"));
+}
+
 static zl_array *describe(zl_context *cx, zl_image image) {
     zl_array *facts = zl_array_new(cx, 9);
     zl_array_push(cx, facts, zl_int(image.width));
     zl_array_push(cx, facts, zl_int(image.height));
     zl_array_push(cx, facts, zl_int(image.type));
-    zl_array_push(cx, facts,
-                  zl_string_value(zl_string_format(cx, "width=\"%u\" height=\"%u\"", image.width, image.height)));
+    if (!*image.width_unit && !*image.height_unit) {
+        zl_array_push(cx, facts,
+                      zl_string_value(zl_string_format(cx, "width=\"%u\" height=\"%u\"", image.width, image.height)));
+    }
     if (image.bits) zl_array_set(cx, facts, ZL_STR("bits"), zl_int(image.bits));
     if (image.channels) zl_array_set(cx, facts, ZL_STR("channels"), zl_int(image.channels));
     zl_array_set(cx, facts, ZL_STR("mime"), zl_string_value(fn_image_type_to_mime_type(cx, image.type)));
-    zl_array_set(cx, facts, ZL_STR("width_unit"), zl_string_value(ZL_STR("px")));
-    zl_array_set(cx, facts, ZL_STR("height_unit"), zl_string_value(ZL_STR("px")));
+    zl_array_set(cx, facts, ZL_STR("width_unit"), unit_name(cx, image.width_unit));
+    zl_array_set(cx, facts, ZL_STR("height_unit"), unit_name(cx, image.height_unit));
     return facts;
 }
 

@@ -352,6 +352,58 @@ static bool measure_xbm(reader *file) {
     return image->width && image->height;
 }
 
+static const char XML_SPACE[] = " \t\r\n";
+
+// Gives the name of the first element, or NULL.
+static const char *skip_xml_prolog(const char *text) {
+    while (*(text += strspn(text, XML_SPACE)) == '<') {
+        if (text[1] != '?' && text[1] != '!') return text + 1;
+        bool has_subset = text[strcspn(text, "[>")] == '[';
+        const char *closer = strncmp(text, "<!--", 4) == 0 ? "-->" : has_subset ? "]>" : ">";
+        if (!(text = strstr(text, closer))) return NULL;
+        text += strlen(closer);
+    }
+    return NULL;
+}
+
+// A whole number, then a unit of letters, up to the quote.
+static bool read_svg_length(const char *text, uint32_t *length, char unit[8]) {
+    if (!zl_is_digit(*text)) return false;
+    char *end;
+    *length = (uint32_t)strtoul(text, &end, 10);
+    size_t size = 0;
+    while (size < 7 && zl_lower(end[size]) >= 'a' && zl_lower(end[size]) <= 'z')
+        size++;
+    if (size != 2 || memcmp(end, "px", 2) != 0) memcpy(unit, end, size);
+    return end[size] == text[-1];
+}
+
+static bool measure_svg(reader *file) {
+    zl_image *image = file->image;
+    image->type = IMAGETYPE_UNKNOWN;
+    char text[8192];
+    text[zl_stream_read_fully(file->cx, file->stream, text, sizeof text - 1)] = '\0';
+    const char *name = skip_xml_prolog(text);
+    size_t length = name ? strcspn(name, " \t\r\n/>") : 0;
+    if (length < 3 || !zl_bytes_equal_folded(name + length - 3, "svg", 3) || (length > 3 && name[length - 4] != ':'))
+        return false;
+    bool has_width = false;
+    bool has_height = false;
+    for (const char *end = name + length - 1; end;) {
+        name = end + 1 + strspn(end + 1, XML_SPACE);
+        length = strcspn(name, " \t\r\n=>");
+        const char *quote = name + length + strspn(name + length, " \t\r\n=");
+        if (*quote != '"' && *quote != '\'') break;
+        if (length == 5 && memcmp(name, "width", 5) == 0)
+            has_width = read_svg_length(quote + 1, &image->width, image->width_unit);
+        if (length == 6 && memcmp(name, "height", 6) == 0)
+            has_height = read_svg_length(quote + 1, &image->height, image->height_unit);
+        end = strchr(quote + 1, *quote);
+    }
+    if (has_width && has_height) image->type = IMAGETYPE_SVG;
+    return has_width && has_height;
+}
+
 #define SIGNATURE(text) text, sizeof text - 1
 
 static const struct format {
@@ -377,6 +429,7 @@ static const struct format {
     {IMAGETYPE_AVIF, measure_heif, SIGNATURE("????ftypavi")},
     {IMAGETYPE_HEIF, measure_heif, SIGNATURE("????ftyphei")},
     {IMAGETYPE_HEIF, measure_heif, SIGNATURE("????ftypmif1")},
+    {IMAGETYPE_SVG, measure_svg, SIGNATURE("<???????????")},
 };
 
 static bool has_signature(const struct format *format, const char *start, size_t length) {

@@ -26,8 +26,9 @@ typedef enum zl_image_type {
     IMAGETYPE_WEBP = 18,
     IMAGETYPE_AVIF = 19,
     IMAGETYPE_HEIF = 20,
+    IMAGETYPE_SVG = 21,
     IMAGETYPE_UNKNOWN = 0,
-    IMAGETYPE_COUNT = 21,
+    IMAGETYPE_COUNT = 22,
 } zl_image_type;
 
 typedef struct zl_image {
@@ -36,6 +37,8 @@ typedef struct zl_image {
     uint32_t height;
     uint32_t bits; // 0 when the format does not tell, like `channels`.
     uint32_t channels;
+    char width_unit[8]; // Empty for pixels, like `height_unit`.
+    char height_unit[8];
 } zl_image;
 
 // The stream is at its start and can seek. `segments` (may be NULL) gets a JPEG's APP segments.
