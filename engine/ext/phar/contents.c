@@ -336,7 +336,7 @@ typedef struct conversion {
 
 // The old name loses the extensions that an archive can have.
 static zl_string *converted_path(zl_context *cx, const zl_string *old, conversion to) {
-    static const char *const known[] = {".gz", ".bz2", ".tar", ".zip", ".phar"};
+    static const char *const known[] = {".phar.php", ".gz", ".bz2", ".tar", ".zip", ".phar"};
     size_t length = old->length;
     for (size_t i = 0; i < ZL_COUNT_OF(known); i++) {
         size_t size = strlen(known[i]);
