@@ -27,6 +27,7 @@ static const builtin_attribute private_attributes[] = {
     {"StrictProperties", ZL_TARGET_CLASS, ZL_CLASS_FORBIDS_DYNAMIC},
     {"NotSerializable", ZL_TARGET_CLASS, ZL_CLASS_NOT_SERIALIZABLE},
     {"NotCloneable", ZL_TARGET_CLASS, ZL_CLASS_NOT_CLONEABLE},
+    {"Virtual", ZL_TARGET_PROPERTY, ZL_VIRTUAL},
     {"Unchecked", ZL_TARGET_PARAMETER, ZL_PARAMETER_UNCHECKED},
     {"PreferReference", ZL_TARGET_PARAMETER, ZL_PARAMETER_PREFER_REFERENCE},
     {"HiddenType", ZL_TARGET_PARAMETER, ZL_PARAMETER_HIDDEN_TYPE},

@@ -1,0 +1,267 @@
+// Dom\HTMLDocument: HTML5, parsed by Gumbo and copied into a libxml2 tree.
+#include "ext/dom/dom.h"
+
+#include "base/arena.h"
+
+#include <errno.h>
+#include <gumbo.h>
+#include <iconv.h>
+#include <libxml/HTMLtree.h>
+#include <libxml/uri.h>
+#include <strings.h>
+
+enum { NO_DEFAULT_NAMESPACE = 1U << 31 };
+
+typedef struct conversion {
+    zl_context *cx;
+    zl_xml_document *document;
+    uint32_t options;
+} conversion;
+
+static xmlChar *tag_name(const GumboElement *element) {
+    GumboStringPiece written = element->original_tag;
+    if (written.length >= 2) gumbo_tag_from_original_text(&written);
+    const char *special =
+        element->tag_namespace == GUMBO_NAMESPACE_SVG && written.length ? gumbo_normalize_svg_tagname(&written) : NULL;
+    if (special || element->tag != GUMBO_TAG_UNKNOWN)
+        return xmlStrdup(BAD_CAST(special ?: gumbo_normalized_tagname(element->tag)));
+    xmlChar *name = xmlStrndup(BAD_CAST(written.data ?: ""), (int)written.length);
+    for (xmlChar *at = name; *at; at++) {
+        *at = zl_lower((char)*at);
+    }
+    return name;
+}
+
+static xmlNodePtr convert_element(const conversion *job, const GumboElement *source) {
+    static const char *const element_uris[] = {ZL_HTML_NAMESPACE, ZL_SVG_NAMESPACE, ZL_MATHML_NAMESPACE};
+    static const char *const attribute_names[][2] = {{NULL, NULL},
+                                                     {"xlink", ZL_XLINK_NAMESPACE},
+                                                     {"xml", (const char *)XML_XML_NAMESPACE},
+                                                     {"xmlns", ZL_XMLNS_NAMESPACE}};
+    bool is_bare = job->options & NO_DEFAULT_NAMESPACE && source->tag_namespace == GUMBO_NAMESPACE_HTML;
+    xmlChar *name = tag_name(source);
+    xmlNodePtr element = xmlNewDocNode(
+        job->document->tree,
+        zl_xml_namespace(job->document, NULL, is_bare ? NULL : BAD_CAST element_uris[source->tag_namespace]), name,
+        NULL);
+    xmlFree(name);
+    element->line = zl_min_size(source->start_pos.line, USHRT_MAX);
+    for (unsigned i = 0; i < source->attributes.length; i++) {
+        const GumboAttribute *attribute = source->attributes.data[i];
+        const char *const *names = attribute_names[attribute->attr_namespace];
+        xmlNsPtr namespace = zl_xml_namespace(
+            job->document, strcmp(attribute->name, "xmlns") ? BAD_CAST names[0] : NULL, BAD_CAST names[1]);
+        xmlNewNsProp(element, namespace, BAD_CAST attribute->name, BAD_CAST attribute->value);
+    }
+    return element;
+}
+
+static const GumboVector *children_of(const GumboNode *node) {
+    if (node->type == GUMBO_NODE_DOCUMENT) return &node->v.document.children;
+    return node->type == GUMBO_NODE_ELEMENT || node->type == GUMBO_NODE_TEMPLATE ? &node->v.element.children : NULL;
+}
+
+// NULL for an element that is left out, though its children are not.
+static xmlNodePtr convert_node(const conversion *job, const GumboNode *source) {
+    xmlDocPtr tree = job->document->tree;
+    if (!children_of(source)) {
+        xmlNodePtr leaf = (source->type == GUMBO_NODE_COMMENT ? xmlNewDocComment(tree, BAD_CAST source->v.text.text)
+                                                              : xmlNewDocText(tree, BAD_CAST source->v.text.text));
+        leaf->line = zl_min_size(source->v.text.start_pos.line, USHRT_MAX);
+        return leaf;
+    }
+    GumboTag tag = source->v.element.tag;
+    bool is_implied = source->parse_flags & GUMBO_INSERTION_IMPLIED &&
+                      (tag == GUMBO_TAG_HTML || tag == GUMBO_TAG_HEAD || tag == GUMBO_TAG_BODY);
+    return is_implied && job->options & HTML_PARSE_NOIMPLIED ? NULL : convert_element(job, &source->v.element);
+}
+
+static void convert_children(const conversion *job, const GumboNode *source, xmlNodePtr parent) {
+    const GumboVector *children = children_of(source);
+    for (unsigned i = 0; children && i < children->length && zl_check_depth(job->cx); i++) {
+        xmlNodePtr child = convert_node(job, children->data[i]);
+        if (child) zl_dom_insert(job->cx, job->document, parent, child, NULL);
+        convert_children(job, children->data[i], child ?: parent);
+    }
+}
+
+// Gumbo frees its tree by recursion, which a deep document would overflow; so it allocates from an arena.
+static void *allocate(void *arena, size_t size) {
+    return zl_arena_alloc(arena, size);
+}
+
+static void keep_allocation(void *arena, void *block) {
+}
+
+typedef struct parse_space {
+    zl_arena arena;
+    zl_cleanup cleanup;
+} parse_space;
+
+// The parent is a document or a fragment. `context` is NULL for a document.
+static void parse_into(const conversion *job, const zl_string *text, const xmlNode *context, xmlNodePtr parent) {
+    parse_space *space = zl_alloc_zeroed(job->cx, sizeof *space);
+    zl_cleanup_register(job->cx, &space->cleanup, (void (*)(void *))zl_arena_free, &space->arena);
+    GumboOptions options = {allocate, keep_allocation, &space->arena, .tab_stop = 1,
+                            .fragment_context = GUMBO_TAG_LAST};
+    if (context) {
+        options.fragment_context =
+            zl_dom_is_element(context) ? gumbo_tag_enum((const char *)context->name) : GUMBO_TAG_BODY;
+        options.fragment_namespace = zl_xml_is(zl_dom_uri(context), ZL_SVG_NAMESPACE)      ? GUMBO_NAMESPACE_SVG
+                                     : zl_xml_is(zl_dom_uri(context), ZL_MATHML_NAMESPACE) ? GUMBO_NAMESPACE_MATHML
+                                                                                           : GUMBO_NAMESPACE_HTML;
+    }
+    const GumboOutput *output = gumbo_parse_with_options(&options, text->bytes, text->length);
+    const GumboDocument *heading = &output->document->v.document;
+    if (!context) job->document->is_quirky = heading->doc_type_quirks_mode == GUMBO_DOCTYPE_QUIRKS;
+    convert_children(job, context ? output->root : output->document, parent);
+    if (!context && heading->has_doctype) {
+        xmlCreateIntSubset(job->document->tree, BAD_CAST heading->name,
+                           *heading->public_identifier ? BAD_CAST heading->public_identifier : NULL,
+                           *heading->system_identifier ? BAD_CAST heading->system_identifier : NULL);
+    }
+    zl_cleanup_run(&space->cleanup);
+    zl_free(job->cx, space);
+}
+
+xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,
+                                      const zl_string *text) {
+    xmlNodePtr fragment = xmlNewDocFragment(document->tree);
+    parse_into(&(conversion){cx, document}, text, context, fragment);
+    return fragment;
+}
+
+// As the Encoding standard reads the commonest labels.
+static zl_string *standard_encoding(zl_context *cx, const char *label, size_t length) {
+    static const char *const meanings[][2] = {{"UTF-8", "utf-8 utf8"},
+                                              {"windows-1252", "windows-1252 cp1252 iso-8859-1 latin1 ascii us-ascii"},
+                                              {"Shift_JIS", "shift_jis sjis"},
+                                              {"UTF-16LE", "utf-16 utf-16le"},
+                                              {"UTF-16BE", "utf-16be"},
+                                              {"EUC-JP", "euc-jp"},
+                                              {"EUC-KR", "euc-kr"},
+                                              {"GBK", "gbk gb2312"},
+                                              {"gb18030", "gb18030"},
+                                              {"Big5", "big5"},
+                                              {"windows-1251", "windows-1251 cp1251"}};
+    for (size_t i = 0; i < ZL_COUNT_OF(meanings); i++) {
+        if (zl_dom_has_token(meanings[i][1], label, length, true)) return zl_string_from_c(cx, meanings[i][0]);
+    }
+    return zl_string_new(cx, label, length);
+}
+
+// By the byte order mark, which `*skipped` gets the length of, or by a <meta> element near the start.
+static zl_string *sniff_encoding(zl_context *cx, const zl_string *source, size_t *skipped) {
+    enum { PRESCAN_LENGTH = 1024 };
+    *skipped = strncmp(source->bytes, "\xEF\xBB\xBF", 3) == 0                                     ? 3
+               : !strncmp(source->bytes, "\xFE\xFF", 2) || !strncmp(source->bytes, "\xFF\xFE", 2) ? 2
+                                                                                                  : 0;
+    if (*skipped)
+        return *skipped == 3 ? ZL_STR("UTF-8") : source->bytes[0] == '\xFE' ? ZL_STR("UTF-16BE") : ZL_STR("UTF-16LE");
+    char head[PRESCAN_LENGTH + 1] = "";
+    strncat(head, source->bytes, PRESCAN_LENGTH);
+    for (const char *meta = head; (meta = strcasestr(meta, "<meta")); meta++) {
+        const char *at = strcasestr(meta, "charset");
+        if (!at || at > strchrnul(meta, '>')) continue;
+        at += strlen("charset");
+        at += strspn(at, ZL_HTML_SPACE "=\"'");
+        zl_string *name = standard_encoding(cx, at, strcspn(at, ZL_HTML_SPACE "\"';/>"));
+        xmlCharEncodingHandlerPtr handler =
+            name->length && strncmp(name->bytes, "UTF-16", 6) ? xmlFindCharEncodingHandler(name->bytes) : NULL;
+        if (handler && xmlCharEncCloseFunc(handler) == 0) return name;
+        zl_string_release(cx, name);
+    }
+    return ZL_STR("UTF-8");
+}
+
+static void close_converter(void *converter) {
+    iconv_close(converter);
+}
+
+// Bytes that the encoding does not allow become U+FFFD.
+static zl_string *decode(zl_context *cx, zl_string *source, size_t skipped, const zl_string *encoding) {
+    iconv_t converter = zl_string_is(encoding, "UTF-8") ? (iconv_t)-1 : iconv_open("UTF-8", encoding->bytes);
+    if (converter == (iconv_t)-1) return zl_string_slice(cx, source, skipped, source->length - skipped);
+    zl_cleanup *cleanup = zl_alloc_zeroed(cx, sizeof *cleanup);
+    zl_cleanup_register(cx, cleanup, close_converter, converter);
+    zl_buffer buffer = {0};
+    char *in = source->bytes + skipped;
+    for (size_t left = source->length - skipped; left > 0;) {
+        size_t room = left + 16;
+        char *out = zl_buffer_reserve(cx, &buffer, room);
+        bool is_invalid = iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
+        buffer.length = out - buffer.bytes;
+        if (is_invalid) zl_buffer_add_text(cx, &buffer, "\xEF\xBF\xBD"), in++, left--;
+    }
+    zl_cleanup_run(cleanup);
+    zl_free(cx, cleanup);
+    return zl_buffer_finish(cx, &buffer);
+}
+
+static zl_object *new_document(zl_context *cx, const zl_string *encoding) {
+    xmlDocPtr tree = htmlNewDocNoDtD(NULL, NULL);
+    tree->encoding = xmlStrdup(zl_xml_chars(encoding));
+    return zl_dom_new_document(cx, tree, true);
+}
+
+//@ static function Dom\HTMLDocument::createEmpty(path $encoding = "UTF-8"): Dom\HTMLDocument
+static zl_object *html_create_empty(zl_context *cx, zl_string *encoding) {
+    return zl_dom_check_encoding(cx, encoding, 1, "must be a valid document encoding") ? new_document(cx, encoding)
+                                                                                       : NULL;
+}
+
+static bool check_arguments(zl_context *cx, int64_t options, const zl_string *encoding) {
+    if (options & ~(int64_t)(XML_PARSE_NOERROR | XML_PARSE_COMPACT | HTML_PARSE_NOIMPLIED | NO_DEFAULT_NAMESPACE)) {
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 2,
+                          "contains invalid flags (allowed flags: LIBXML_NOERROR, LIBXML_COMPACT, "
+                          "LIBXML_HTML_NOIMPLIED, Dom\\HTML_NO_DEFAULT_NS)");
+    }
+    return !cx->exception && zl_dom_check_encoding(cx, encoding, 3, "must be a valid document encoding");
+}
+
+//@ static function Dom\HTMLDocument::createFromString(string $source, int $options = 0,
+//@   ?path $overrideEncoding = null): Dom\HTMLDocument
+static zl_object *html_create_from_string(zl_context *cx, zl_string *source, int64_t options, zl_string *override) {
+    if (!check_arguments(cx, options, override)) return NULL;
+    size_t skipped = 0;
+    zl_string *encoding =
+        override ? standard_encoding(cx, override->bytes, override->length) : sniff_encoding(cx, source, &skipped);
+    zl_object *object = new_document(cx, encoding);
+    zl_string *text = decode(cx, source, skipped, encoding);
+    zl_xml_document *document = zl_dom_document(object);
+    parse_into(&(conversion){cx, document, (uint32_t)options}, text, NULL, (xmlNodePtr)document->tree);
+    zl_string_release(cx, text);
+    zl_string_release(cx, encoding);
+    return object;
+}
+
+//@ static function Dom\HTMLDocument::createFromFile(path $path, int $options = 0,
+//@   ?path $overrideEncoding = null): Dom\HTMLDocument
+static zl_object *html_create_from_file(zl_context *cx, zl_string *path, int64_t options, zl_string *override) {
+    if (strstr(path->bytes, "%00"))
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not contain percent-encoded NUL bytes");
+    zl_string *source = check_arguments(cx, options, override) ? zl_stream_read_file(cx, path, ZL_OPEN_REPORT) : NULL;
+    if (!source && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Cannot open file '%s'", path->bytes);
+    if (!source) return NULL;
+    zl_object *object = html_create_from_string(cx, source, options, override);
+    zl_string *location = zl_xml_absolute_path(cx, path);
+    xmlChar *escaped = xmlPathToURI(zl_xml_chars(location));
+    if (object)
+        zl_dom_document(object)->tree->URL =
+            xmlStrncatNew(BAD_CAST(location->bytes[0] == '/' ? "file://" : ""), escaped, -1);
+    xmlFree(escaped);
+    zl_string_release(cx, location);
+    zl_string_release(cx, source);
+    return object;
+}
+
+//@ function Dom\HTMLDocument::saveHtml(?Dom\Node $node = null): string
+static zl_string *html_save(zl_context *cx, zl_object *self, zl_object *part) {
+    const xmlNode *node = zl_dom_node_to_save(cx, self, part);
+    return node ? zl_dom_encode(cx, zl_dom_html_text(cx, node, false), node->doc->encoding) : NULL;
+}
+
+//@ function Dom\HTMLDocument::saveHtmlFile(path $filename): int|false
+static zl_value html_save_file(zl_context *cx, zl_object *self, zl_string *path) {
+    return zl_dom_save_to(cx, path, html_save(cx, self, NULL));
+}

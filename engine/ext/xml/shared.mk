@@ -1,0 +1,3 @@
+xml_LIBS := -lxml2
+xml_FLAGS := -isystem /usr/include/libxml2
+xml_NEEDS := libxml
