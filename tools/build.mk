@@ -9,7 +9,7 @@ lint: $(BUILD)/generated/stamp $(GENERATED_HEADERS)
 	perlcritic --quiet --stern $$(git ls-files '*.pm') $(call scripts_for,perl)
 	flake8 --max-line-length 120 $$(git ls-files '*.py') $(call scripts_for,python)
 	for script in $(call scripts_for,python); do \
-		MYPYPATH=tools mypy --strict --no-error-summary $$script || exit; done
+		MYPYPATH=tools:t mypy --strict --no-error-summary $$script || exit; done
 	MYPYPATH=tools mypy --strict --no-error-summary $$(git ls-files 'tools/*.py')
 	shellcheck $(call scripts_for,/sh)
 

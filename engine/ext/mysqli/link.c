@@ -1,54 +1,19 @@
-// Opening and closing connections, and the pool of persistent ones that a process's threads share.
+// Opening and closing connections.
 #include "ext/mysqli/client.h"
-
-#include <pthread.h>
-
-enum { MOST_IDLE = 64 };
-
-static struct {
-    pthread_mutex_t lock;
-    size_t count;
-    struct idle {
-        MYSQL *handle;
-        char *key;
-    } items[MOST_IDLE];
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+#include "request/pool.h"
 
 //@ hook module_startup
 static void start_library(zl_context *cx) {
     mysql_library_init(0, NULL, NULL);
 }
 
-static MYSQL *take_idle(const char *key) {
-    MYSQL *handle = NULL;
-    pthread_mutex_lock(&pool.lock);
-    for (size_t i = pool.count; i-- > 0 && !handle;) {
-        if (strcmp(pool.items[i].key, key) != 0) continue;
-        handle = pool.items[i].handle;
-        free(pool.items[i].key);
-        pool.items[i] = pool.items[--pool.count];
-    }
-    pthread_mutex_unlock(&pool.lock);
-    return handle;
-}
-
 // Resetting rolls back and drops locks now, not when the next request comes.
-static bool keep_idle(MYSQL *handle, char *key) {
-    if (mysql_reset_connection(handle) != 0) return false;
-    pthread_mutex_lock(&pool.lock);
-    bool has_room = pool.count < MOST_IDLE;
-    if (has_room) pool.items[pool.count++] = (struct idle){handle, key};
-    pthread_mutex_unlock(&pool.lock);
-    return has_room;
-}
-
 static void close_handle(void *data) {
     zl_mysql *link = data;
     if (link->streaming) zl_cleanup_run(&link->streaming->cleanup);
-    if (!link->pool_key || !link->connected || !keep_idle(link->handle, link->pool_key)) {
-        mysql_close(link->handle);
-        free(link->pool_key);
-    }
+    bool reusable = link->pool_key && link->connected && mysql_reset_connection(link->handle) == 0;
+    if (!reusable || !zl_pool_keep(link->pool_key, link->handle)) mysql_close(link->handle);
+    free(link->pool_key);
     link->handle = NULL;
     link->connected = false;
 }
@@ -67,13 +32,13 @@ zl_mysql *zl_mysql_new(zl_context *cx) {
 // Logging in again checks the password and that the server is still there.
 static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
     free(link->pool_key);
-    if (asprintf(&link->pool_key, "%s\n%u\n%s\n%s\n%lu\n%s\n%d", target->host ?: "", target->port, target->socket ?: "",
-                 target->user ?: "", target->flags, link->handle->options.charset_name ?: "",
+    if (asprintf(&link->pool_key, "mysql %s\n%u\n%s\n%s\n%lu\n%s\n%d", target->host ?: "", target->port,
+                 target->socket ?: "", target->user ?: "", target->flags, link->handle->options.charset_name ?: "",
                  link->handle->options.use_ssl) < 0) {
         link->pool_key = NULL;
         return false;
     }
-    MYSQL *idle = link->handle->options.init_command ? NULL : take_idle(link->pool_key);
+    MYSQL *idle = link->handle->options.init_command ? NULL : zl_pool_take(link->pool_key);
     bool usable = idle && !mysql_change_user(idle, target->user, target->password, target->database);
     if (idle) mysql_close(usable ? link->handle : idle);
     if (usable) link->handle = idle;

@@ -1,5 +1,6 @@
 // The mysqli_result class.
 #include "ext/mysqli/mysqli.h"
+#include "ext/standard/row_object.h"
 
 //@ #[NotSerializable] #[NotCloneable] class mysqli_result implements IteratorAggregate handlers(result_handlers)
 //@ public int mysqli_result::$current_field
@@ -120,38 +121,14 @@ static zl_value fetch_column(zl_context *cx, zl_object *self, int64_t column) {
                                                          : zl_bool(false);
 }
 
-static zl_value as_plain_object(zl_context *cx, zl_array *properties) {
-    zl_object *object = zl_to_object(cx, zl_array_value(properties));
-    zl_array_release(cx, properties);
-    return zl_object_value(object);
-}
-
 //@ function mysqli_fetch_object(mysqli_result $result, string $class = "stdClass", array $constructor_args = []):
 //@     object|false|null
 //@ function mysqli_result::fetch_object(string $class = "stdClass", array $constructor_args = []): ~object|false|null
 static zl_value fetch_object(zl_context *cx, zl_object *self, zl_string *name, zl_array *arguments) {
-    const zl_class *class =
-        cx->frame->argument_count < zl_mysqli_first_argument(cx) ? ZL_CLASS(cx, stdClass) : zl_load_class(cx, name);
-    if (!class && !cx->exception)
-        zl_throw_argument(cx, ZL_TYPE_ERROR, zl_mysqli_first_argument(cx), "must be a valid class name, %s given",
-                          name->bytes);
-    if (class && arguments->count && !class->magic[ZL_MAGIC_CONSTRUCT]) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx) + 1,
-                          "must be empty when the specified class (%s) does not have a constructor",
-                          class->name->bytes);
-    }
+    const zl_class *class = zl_row_class(cx, name, arguments, zl_mysqli_first_argument(cx));
     zl_value row = class ? fetch_by_name(cx, self) : zl_undefined();
     if (!zl_is(row, ZL_ARRAY)) return row;
-    if (class == ZL_CLASS(cx, stdClass)) return as_plain_object(cx, row.array);
-    zl_object *object = zl_object_new(cx, class);
-    zl_array *properties = zl_array_to_properties(cx, row.array);
-    ZL_ARRAY_EACH (properties, at) {
-        if (!cx->exception)
-            zl_write_property(cx, object, zl_array_key_at(properties, at).string, class, properties->values[at]);
-    }
-    zl_array_release(cx, properties);
-    zl_callable constructor = {class->magic[ZL_MAGIC_CONSTRUCT], object, class};
-    if (constructor.function && !cx->exception) zl_release(cx, zl_call_with(cx, &constructor, 0, NULL, arguments));
+    zl_object *object = zl_row_object(cx, class, row.array, arguments);
     return object ? zl_object_value(object) : zl_undefined();
 }
 
@@ -179,7 +156,7 @@ static zl_value describe_field(zl_context *cx, const MYSQL_FIELD *field) {
     for (size_t i = 0; i < ZL_COUNT_OF(facts); i++)
         zl_array_set(cx, properties, facts[i].name,
                      facts[i].text ? zl_string_value(zl_string_from_c(cx, facts[i].text)) : zl_int(facts[i].number));
-    return as_plain_object(cx, properties);
+    return zl_object_value(zl_row_object(cx, ZL_CLASS(cx, stdClass), properties, NULL));
 }
 
 //@ function mysqli_fetch_field(mysqli_result $result): object|false

@@ -141,6 +141,8 @@ typedef struct zl_pdo_statement {
 typedef struct zl_pdo_driver {
     const char *name;
     const char *class_name;
+    bool has_standard_quoting; // PostgreSQL's: a backslash escapes only in E'', and there are $$ strings but no #
+                               // comments.
     bool (*connect)(zl_context *cx, zl_pdo *pdo, const char *source, zl_string *user, zl_string *password,
                     const zl_array *options);
     void (*close)(zl_context *cx, zl_pdo *pdo);

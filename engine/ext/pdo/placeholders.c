@@ -1,26 +1,34 @@
 // Finding `?` and `:name` in a query, outside its strings, quoted names and comments.
 #include "ext/pdo/pdo.h"
 
-// Past the string, name or comment that starts here; or `at` itself.
-static const char *skip_quoted(const char *at, const char *end) {
-    if (*at == '\'' || *at == '"' || *at == '`') {
-        const char *close = at + 1;
-        while (close < end && *close != *at)
-            close += *close == '\\' && *at != '`' ? 2 : 1;
-        return close < end ? close + 1 : at + 1;
-    }
-    bool dashes = at[0] == '-' && at[1] == '-' && (unsigned char)at[2] <= ' ';
-    if (*at == '#' || dashes) return memchr(at, '\n', (size_t)(end - at)) ?: end;
-    const char *close = at[0] == '/' && at[1] == '*' ? memmem(at + 2, (size_t)(end - at - 2), "*/", 2) : NULL;
-    if (close) return close + 2;
-    return at[0] == ':' && at[1] == ':' ? at + strspn(at, ":") : at;
-}
-
 static size_t name_length(const char *at) {
     size_t length = 0;
     while (zl_is_digit(at[length]) || at[length] == '_' || zl_lower(at[length]) != zl_upper(at[length]))
         length++;
     return length;
+}
+
+static const char *skip_dollar_string(const char *at, const char *end) {
+    size_t tag = zl_is_digit(at[1]) ? 0 : name_length(at + 1) + 2;
+    const char *close = tag && at[tag - 1] == '$' ? memmem(at + tag, (size_t)(end - at) - tag, at, tag) : NULL;
+    return close ? close + tag : at;
+}
+
+// Past the string, name or comment that starts here; or `at` itself.
+static const char *skip_quoted(const char *start, const char *at, const char *end, bool standard) {
+    if (standard && *at == '$') return skip_dollar_string(at, end);
+    bool escapes = standard ? *at == '\'' && at > start && zl_lower(at[-1]) == 'e' : *at != '`';
+    if (*at == '\'' || *at == '"' || (*at == '`' && !standard)) {
+        const char *close = at + 1;
+        while (close < end && *close != *at)
+            close += *close == '\\' && escapes ? 2 : 1;
+        return close < end ? close + 1 : at + 1;
+    }
+    bool dashes = at[0] == '-' && at[1] == '-' && (standard || (unsigned char)at[2] <= ' ');
+    if ((*at == '#' && !standard) || dashes) return memchr(at, '\n', (size_t)(end - at)) ?: end;
+    const char *close = at[0] == '/' && at[1] == '*' ? memmem(at + 2, (size_t)(end - at - 2), "*/", 2) : NULL;
+    if (close) return close + 2;
+    return at[0] == ':' && at[1] == ':' ? at + strspn(at, ":") : at;
 }
 
 static const zl_pdo_binding *find_parameter(const zl_pdo_statement *statement, const char *at, size_t length,
@@ -42,7 +50,7 @@ zl_string *zl_pdo_substitute(zl_context *cx, zl_pdo_statement *statement, bool n
     char style = '\0';
     bool written = true;
     for (const char *at = statement->query->bytes; at < end && written && !problem;) {
-        const char *next = skip_quoted(at, end);
+        const char *next = skip_quoted(statement->query->bytes, at, end, statement->pdo->driver->has_standard_quoting);
         size_t length = next == at && *at == ':' ? name_length(at + 1) : 0;
         if (next == at && at[0] == '?' && at[1] == '?') at++;
         if (next != at || (*at != '?' && length == 0)) {

@@ -44,7 +44,7 @@ static zl_value fn_session_cache_expire(zl_context *cx, zl_optional_int minutes)
 //@ function session_module_name(?path $module = null): string|false
 static zl_string *fn_session_module_name(zl_context *cx, zl_string *name) {
     if (name && !zl_session_can_change(cx, "Session save handler module")) return NULL;
-    const zl_session_store *old = zl_session_current_store(cx), *store = name ? zl_session_find_store(name) : NULL;
+    const zl_session_store *old = zl_session_current_store(cx), *store = name ? zl_session_find_store(cx, name) : NULL;
     if (store == &zl_session_user) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "cannot be \"user\"");
         return NULL;

@@ -1,5 +1,6 @@
 // A session's life: finding its id, loading it, telling the client, and saving it.
 #include "ext/session/session.h"
+#include "code/library.h"
 
 #include "ext/standard/cookie.h"
 #include "ext/standard/url.h"
@@ -14,13 +15,14 @@
 
 static const char id_alphabet[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ,-";
 
-const zl_session_store *zl_session_find_store(const zl_string *name) {
+const zl_session_store *zl_session_find_store(zl_context *cx, const zl_string *name) {
+    if (zl_string_is_folded(name, "redis")) return zl_library_symbol(cx, "redis_session", "zl_session_redis");
     if (zl_string_is_folded(name, "files")) return &zl_session_files;
     return zl_string_is_folded(name, "user") ? &zl_session_user : NULL;
 }
 
 const zl_session_store *zl_session_current_store(zl_context *cx) {
-    return zl_session_find_store(zl_ini_string(cx, ZL_INI(session_save_handler)));
+    return zl_session_find_store(cx, zl_ini_string(cx, ZL_INI(session_save_handler)));
 }
 
 bool zl_session_id_is_valid(const zl_string *id) {

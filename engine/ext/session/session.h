@@ -63,7 +63,7 @@ static inline zl_session *zl_session_of(zl_context *cx) {
 }
 
 // NULL when the name is no store's.
-const zl_session_store *zl_session_find_store(const zl_string *name);
+const zl_session_store *zl_session_find_store(zl_context *cx, const zl_string *name);
 const zl_session_store *zl_session_current_store(zl_context *cx);
 // False, after a warning that starts with `subject` ("Session name"), when a session is active or output has begun.
 bool zl_session_can_change(zl_context *cx, const char *subject);

@@ -101,7 +101,7 @@ static bool change_name(zl_context *cx, zl_string *value, zl_ini_stage stage) {
 // An unknown name in php.ini stands, so that sessions fail rather than go somewhere else.
 static bool change_store(zl_context *cx, zl_string *value, zl_ini_stage stage) {
     if (!change_any(cx, value, stage)) return false;
-    const zl_session_store *store = zl_session_find_store(value);
+    const zl_session_store *store = zl_session_find_store(cx, value);
     if (store == &zl_session_user && !zl_session_of(cx)->installing_handler) {
         zl_complain(cx, ZL_E_WARNING, "Session save handler \"%s\" cannot be set by ini_set()", value->bytes);
         return false;

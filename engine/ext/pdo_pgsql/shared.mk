@@ -1,0 +1,2 @@
+pdo_pgsql_LIBS := -lpq
+pdo_pgsql_NEEDS := pdo pgsql

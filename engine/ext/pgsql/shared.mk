@@ -1,0 +1,2 @@
+PACKAGES += libpq-dev
+pgsql_LIBS := -lpq

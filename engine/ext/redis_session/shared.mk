@@ -1,0 +1,2 @@
+PACKAGES += libhiredis-dev
+redis_session_LIBS := -lhiredis

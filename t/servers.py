@@ -1,0 +1,70 @@
+"""Private database servers for the script tests. Each listens only on a socket in a temporary folder."""
+
+import getpass
+import glob
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+QUIET = subprocess.DEVNULL
+
+
+@contextmanager
+def running(command: list[str], is_ready: list[str]) -> Iterator[None]:
+    with subprocess.Popen(command, stdout=QUIET, stderr=QUIET, cwd="/") as server:
+        try:
+            deadline = time.monotonic() + 60
+            while server.poll() is None and time.monotonic() < deadline:
+                if subprocess.run(is_ready, stdout=QUIET, stderr=QUIET).returncode == 0:
+                    break
+                time.sleep(0.1)
+            yield
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def mariadb(folder: str) -> Iterator[str]:
+    options = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
+    set_up = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal", "--skip-test-db"]
+    subprocess.run(set_up, stdout=QUIET, stderr=QUIET, check=True)
+    socket = f"{folder}/socket"
+    options += [f"--socket={socket}", "--skip-networking", f"--user={getpass.getuser()}"]
+    with running(["/usr/sbin/mariadbd", *options], ["test", "-S", socket]):
+        yield socket
+
+
+@contextmanager
+def postgresql(folder: str) -> Iterator[str]:
+    programs = max(glob.glob("/usr/lib/postgresql/*/bin"))
+    user = []
+    if os.geteuid() == 0:  # It refuses to run as root.
+        shutil.chown(folder, "postgres")
+        user = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]
+    set_up = [*user, f"{programs}/initdb", "-D", f"{folder}/data", "-U", "postgres", "-A", "trust", "--no-sync"]
+    subprocess.run([*set_up, "--locale=C", "-E", "UTF8"], stdout=QUIET, cwd="/", check=True)
+    command = [*user, f"{programs}/postgres", "-D", f"{folder}/data", "-F", "-h", "", "-k", folder]
+    with running(command, [f"{programs}/pg_isready", "-h", folder]):
+        yield folder
+
+
+@contextmanager
+def redis(folder: str) -> Iterator[str]:
+    socket = f"{folder}/socket"
+    with running(["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""], ["test", "-S", socket]):
+        yield socket
+
+
+@contextmanager
+def servers_for(areas: set[str]) -> Iterator[None]:
+    """The scripts of the folder AREA find their server in ZLIFE_TEST_AREA."""
+    with ExitStack() as stack:
+        for area, start in {"mysql": mariadb, "pgsql": postgresql, "redis": redis}.items():
+            if area in areas:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"zlife-{area}-"))
+                os.environ[f"ZLIFE_TEST_{area.upper()}"] = stack.enter_context(start(folder))
+        yield
