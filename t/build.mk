@@ -3,7 +3,7 @@ UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
 
 .PHONY: test
 
-# TESTS narrows it down: any of unit, scripts and apache, or paths under t/scripts.
+# TESTS narrows it down: any of unit, scripts, apache and cluster, or paths under t/scripts.
 test:
 	@tools/install_packages $(sort $(PACKAGES) $(TEST_PACKAGES))
 	@$(MAKE) --no-print-directory all $(BUILD)/unit-tests
