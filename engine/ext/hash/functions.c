@@ -1,5 +1,6 @@
 // The hash_* functions, HashContext, md5() and sha1().
 #include "ext/hash/hash.h"
+#include "ext/standard/serialize.h"
 #include "ext/standard/text.h"
 #include "request/stream.h"
 #include "vm/builtin.h"
@@ -264,7 +265,7 @@ static void clone_context(zl_context *cx, zl_object *copy, zl_object *original) 
     if (!ZL_DATA(hasher, copy)->algorithm) zl_throw(cx, ZL_EXCEPTION, "Cannot clone a finalized HashContext");
 }
 
-//@ #[NotSerializable] final class HashContext handlers(context_handlers)
+//@ final class HashContext handlers(context_handlers)
 static const zl_object_handlers context_handlers = {.data_size = sizeof(hasher), .clone = clone_context};
 
 //@ private function HashContext::__construct()
@@ -278,6 +279,56 @@ static zl_array *context_debug_info(zl_context *cx, zl_object *self) {
     zl_array *shown = zl_array_new_map(cx, 1);
     if (algorithm) zl_array_set(cx, shown, ZL_STR("algo"), zl_string_value(zl_string_from_c(cx, algorithm->name)));
     return shown;
+}
+
+enum { SAVED_FORMAT = 2 };
+
+static const char keyed_refusal[] = "HashContext with HASH_HMAC option cannot be serialized";
+
+//@ function HashContext::__serialize(): array
+static zl_array *context_serialize(zl_context *cx, zl_object *self) {
+    const hasher *hash = ZL_DATA(hasher, self);
+    zl_array *state = hash->algorithm && !hash->keyed ? zl_hash_save(cx, hash->algorithm, &hash->state) : NULL;
+    if (!state) {
+        zl_throw(cx, ZL_EXCEPTION,
+                 hash->keyed ? keyed_refusal : "HashContext for algorithm \"%s\" cannot be serialized",
+                 hash->algorithm ? hash->algorithm->name : "");
+        return NULL;
+    }
+    zl_array *data = zl_array_new(cx, 5);
+    zl_array_push(cx, data, zl_string_value(zl_string_from_c(cx, hash->algorithm->name)));
+    zl_array_push(cx, data, zl_int(0));
+    zl_array_push(cx, data, zl_array_value(state));
+    zl_array_push(cx, data, zl_int(SAVED_FORMAT));
+    zl_array_push(cx, data, zl_array_value(zl_standard_properties(cx, self)));
+    return data;
+}
+
+static const char *fault_in(const hasher *hash, const zl_array *data) {
+    static const uint32_t kinds[] = {ZL_TYPE_STRING, ZL_TYPE_INT, ZL_TYPE_MIXED, ZL_TYPE_INT, ZL_TYPE_ARRAY};
+    if (hash->algorithm) return "HashContext::__unserialize called on initialized object";
+    for (size_t i = 0; i < ZL_COUNT_OF(kinds); i++) {
+        const zl_value *field = zl_array_find_int(data, (int64_t)i);
+        if (!field || !zl_accepts(kinds[i], *field)) return "Incomplete or ill-formed serialization data";
+    }
+    const zl_string *name = zl_array_find_int(data, 0)->string;
+    if (zl_array_find_int(data, 1)->integer & HASH_HMAC) return keyed_refusal;
+    return zl_hash_find(name->bytes, name->length) ? NULL : "Unknown hash algorithm";
+}
+
+//@ function HashContext::__unserialize(array $data): void
+static void context_unserialize(zl_context *cx, zl_object *self, zl_array *data) {
+    hasher *hash = ZL_DATA(hasher, self);
+    const char *fault = fault_in(hash, data);
+    if (fault) return zl_throw(cx, ZL_EXCEPTION, "%s", fault);
+    const zl_string *name = zl_array_find_int(data, 0)->string;
+    const zl_value *state = zl_array_find_int(data, 2);
+    start(cx, hash, zl_hash_find(name->bytes, name->length), zl_empty_array());
+    bool known = zl_is(*state, ZL_ARRAY) && zl_array_find_int(data, 3)->integer == SAVED_FORMAT;
+    int code = known ? zl_hash_load(hash->algorithm, &hash->state, state->array) : -1;
+    if (code == 0) return (void)zl_restore_members(cx, self, zl_array_find_int(data, 4));
+    hash->algorithm = NULL;
+    zl_throw(cx, ZL_EXCEPTION, "Incomplete or ill-formed serialization data (\"%s\" code %d)", name->bytes, code);
 }
 
 //@ function hash_init(string $algo, int $flags = 0, #[SensitiveParameter] string $key = "", array $options = []):

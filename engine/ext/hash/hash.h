@@ -35,5 +35,9 @@ extern const zl_hash_algorithm zl_hash_algorithms[]; // Ends with one that has n
 const zl_hash_algorithm *zl_hash_find(const char *name, size_t length);
 void zl_hash_digest(zl_context *cx, const zl_hash_algorithm *algorithm, const void *bytes, size_t length,
                     unsigned char *digest);
+// NULL if the algorithm has no saved form.
+ZL_MUST_USE zl_array *zl_hash_save(zl_context *cx, const zl_hash_algorithm *algorithm, const zl_hash_state *state);
+// Into a state that has been started. Gives 0, or the code of what is wrong.
+int zl_hash_load(const zl_hash_algorithm *algorithm, zl_hash_state *state, const zl_array *list);
 // In a time that depends only on the length.
 bool zl_secrets_equal(const zl_string *known, const zl_string *given);

@@ -108,7 +108,7 @@ static zl_string *run(zl_ssl *ssl, const cipher_job *job, const zl_string *data,
         zl_ssl_fail(ssl, "Setting of data length failed");
         return NULL;
     }
-    if (is_authenticated(job) &&
+    if (is_authenticated(job) && associated->length &&
         !EVP_CipherUpdate(job->context, NULL, &ignored, zl_octets(associated), (int)associated->length)) {
         zl_ssl_fail(ssl, "Setting of additional application data failed");
         return NULL;

@@ -110,18 +110,12 @@ static void refuse_new(zl_context *cx, const zl_class *class) {
     zl_throw(cx, ZL_ERROR, "Cannot directly construct %s, use openssl_%s() instead", class->name->bytes, maker);
 }
 
-static int compare_objects(zl_context *cx, zl_value left, zl_value right) {
-    return 1;
-}
-
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable] final class OpenSSLCertificate handlers(handlers)
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable]
 //@     final class OpenSSLCertificateSigningRequest handlers(handlers)
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable] final class OpenSSLAsymmetricKey handlers(handlers)
-static const zl_object_handlers handlers = {.data_size = sizeof(zl_ssl_object),
-                                            .release = release_object,
-                                            .refuse_new = refuse_new,
-                                            .compare = compare_objects};
+static const zl_object_handlers handlers = {
+    .data_size = sizeof(zl_ssl_object), .release = release_object, .refuse_new = refuse_new};
 
 static zl_object *wrap(zl_context *cx, const zl_class *class, void *library, void (*release)(void *library)) {
     if (!library) return NULL;
@@ -149,8 +143,12 @@ zl_object *zl_certificate_object(zl_context *cx, X509 *certificate) {
 }
 
 zl_object *zl_request_object(zl_context *cx, X509_REQ *request) {
-    return wrap(cx, ZL_CLASS(cx, OpenSSLCertificateSigningRequest), request ? X509_REQ_dup(request) : NULL,
-                free_request);
+    // Through its encoding, since a plain copy would keep the private key that signed it.
+    unsigned char *bytes = NULL;
+    int length = i2d_X509_REQ(request, &bytes);
+    X509_REQ *copy = length > 0 ? d2i_X509_REQ(NULL, &(const unsigned char *){bytes}, length) : NULL;
+    OPENSSL_free(bytes);
+    return wrap(cx, ZL_CLASS(cx, OpenSSLCertificateSigningRequest), copy, free_request);
 }
 
 zl_object *zl_key_object(zl_context *cx, EVP_PKEY *key, bool is_private) {
@@ -300,7 +298,9 @@ static EVP_PKEY *read_key(zl_ssl *ssl, zl_value value, bool is_private, const zl
     if (!in) return NULL;
     if (is_private)
         return ZL_OWN(ssl, EVP_PKEY, PEM_read_bio_PrivateKey(in, NULL, give_passphrase, (void *)passphrase));
+    ERR_set_mark();
     X509 *certificate = ZL_OWN(ssl, X509, PEM_read_bio_X509(in, NULL, give_passphrase, NULL));
+    ERR_pop_to_mark();
     BIO_reset(in);
     return ZL_OWN(ssl, EVP_PKEY,
                   certificate ? X509_get_pubkey(certificate) : PEM_read_bio_PUBKEY(in, NULL, give_passphrase, NULL));

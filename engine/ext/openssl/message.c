@@ -62,7 +62,8 @@ static bool write_message(zl_ssl *ssl, BIO *out, CMS_ContentInfo *message, BIO *
                    text->bytes);
     }
     BIO_reset(content);
-    return SMIME_write_CMS(out, message, content, flags) && BIO_flush(out) > 0;
+    // The message is signed already.
+    return SMIME_write_CMS(out, message, content, flags | CMS_REUSE_DIGEST) && BIO_flush(out) > 0;
 }
 
 // PKCS #7 has the older MIME types unless its flag says otherwise; for CMS the same bit asks for them.

@@ -1,5 +1,6 @@
 // The Random\Engine classes.
 #include "ext/random/engines.h"
+#include "ext/standard/serialize.h"
 #include "ext/standard/text.h"
 
 //@ interface Random\Engine
@@ -227,17 +228,6 @@ static bool load_state(zl_context *cx, zl_object *engine, const zl_value *state)
     return true;
 }
 
-bool zl_random_load_members(zl_context *cx, zl_object *object, const zl_value *members) {
-    if (!members || !zl_is(*members, ZL_ARRAY)) return false;
-    ZL_ARRAY_EACH (members->array, position) {
-        zl_string *name = zl_to_string(cx, zl_array_key_at(members->array, position));
-        zl_write_property(cx, object, name, object->class, zl_deref(members->array->values[position]));
-        zl_string_release(cx, name);
-        if (cx->exception) return false;
-    }
-    return true;
-}
-
 void zl_random_refuse_data(zl_context *cx, const zl_object *object) {
     zl_throw(cx, ZL_EXCEPTION, "Invalid serialization data for %s object", object->class->name->bytes);
 }
@@ -256,7 +246,7 @@ static zl_array *engine_serialize(zl_context *cx, zl_object *self) {
 //@ function Random\Engine\PcgOneseq128XslRr64::__unserialize(array $data): void
 //@ function Random\Engine\Xoshiro256StarStar::__unserialize(array $data): void
 static void engine_unserialize(zl_context *cx, zl_object *self, zl_array *data) {
-    if (data->count != 2 || !zl_random_load_members(cx, self, zl_array_find_int(data, 0)) ||
+    if (data->count != 2 || !zl_restore_members(cx, self, zl_array_find_int(data, 0)) ||
         !load_state(cx, self, zl_array_find_int(data, 1))) {
         zl_random_refuse_data(cx, self);
     }

@@ -19,8 +19,7 @@ int64_t zl_twister_range(zl_context *cx, zl_twister *twister, int64_t low, int64
 
 // For any Random\Engine, which must outlive the source.
 zl_random_source zl_engine_source(zl_context *cx, zl_object *engine);
-// Assigns an array's elements to the properties that they name. False on an exception.
-bool zl_random_load_members(zl_context *cx, zl_object *object, const zl_value *members);
+
 void zl_random_refuse_data(zl_context *cx, const zl_object *object);
 
 // Counts a rejected draw. False, with an exception, when there have been too many in a row.

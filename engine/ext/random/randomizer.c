@@ -1,5 +1,6 @@
 // Random\Randomizer.
 #include "ext/random/engines.h"
+#include "ext/standard/serialize.h"
 #include "ext/standard/text.h"
 
 #include <float.h>
@@ -177,7 +178,7 @@ static zl_array *randomizer_serialize(zl_context *cx, zl_object *self) {
 
 //@ function Random\Randomizer::__unserialize(array $data): void
 static void randomizer_unserialize(zl_context *cx, zl_object *self, zl_array *data) {
-    if (data->count != 1 || !zl_random_load_members(cx, self, zl_array_find_int(data, 0)) ||
+    if (data->count != 1 || !zl_restore_members(cx, self, zl_array_find_int(data, 0)) ||
         !zl_is(self->slots[0], ZL_OBJECT)) {
         zl_random_refuse_data(cx, self);
     }

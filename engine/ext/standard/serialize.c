@@ -287,3 +287,14 @@ static zl_string *fn_serialize(zl_context *cx, zl_value value) {
     zl_serializer_close(cx, serializer);
     return zl_buffer_finish(cx, &out);
 }
+
+bool zl_restore_members(zl_context *cx, zl_object *object, const zl_value *members) {
+    if (!members || !zl_is(*members, ZL_ARRAY)) return false;
+    ZL_ARRAY_EACH (members->array, position) {
+        zl_string *name = zl_to_string(cx, zl_array_key_at(members->array, position));
+        zl_write_property(cx, object, name, object->class, zl_deref(members->array->values[position]));
+        zl_string_release(cx, name);
+        if (cx->exception) return false;
+    }
+    return true;
+}

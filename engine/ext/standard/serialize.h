@@ -21,6 +21,10 @@ ZL_MUST_USE zl_value zl_unserialize(zl_context *cx, zl_unserializer *unserialize
 // Calls the __wakeup() and __unserialize() methods that were put off.
 void zl_unserializer_close(zl_context *cx, zl_unserializer *unserializer);
 
+// For __unserialize(): assigns an array's elements to the properties that they name. False if `members`, which may be
+// NULL, is no array, or on an exception.
+bool zl_restore_members(zl_context *cx, zl_object *object, const zl_value *members);
+
 // The name of the class that a __PHP_Incomplete_Class object stands for, or NULL. Borrowed.
 zl_string *zl_incomplete_class_name(zl_object *object);
 

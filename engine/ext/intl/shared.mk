@@ -1,0 +1,2 @@
+PACKAGES += libicu-dev
+intl_LIBS := -licui18n -licuuc
