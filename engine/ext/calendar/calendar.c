@@ -1,5 +1,6 @@
 // Dates in four calendars, to and from Julian day numbers; and Easter.
 #include "ext/date/calendar.h"
+#include "base/number.h"
 #include "ext/standard/text.h"
 #include "vm/builtin.h"
 
@@ -127,7 +128,11 @@ static zl_date date_of(int64_t calendar, int64_t number) {
 }
 
 static zl_string *date_text(zl_context *cx, zl_date date) {
-    return zl_string_format(cx, "%d/%d/%d", (int)date.month, (int)date.day, (int)date.year);
+    char text[3 * ZL_INT_TEXT_SIZE], *end = text + sizeof text, *start = zl_format_int(end, date.year);
+    *--start = '/';
+    *(start = zl_format_int(start, date.day) - 1) = '/';
+    start = zl_format_int(start, date.month);
+    return zl_text_value(cx, start, (size_t)(end - start)).string;
 }
 
 static zl_value name_value(zl_context *cx, const char *name, bool shortened) {

@@ -225,7 +225,7 @@ static bool may_decode(const character_reference *reference, const html_options 
     return is_allowed(character, options->flags) && is_allowed_as_number(character, options->flags);
 }
 
-static char *unescape(char *out, const char **at, const char *end, const void *data) {
+static char *decode_reference(char *out, const char **at, const char *end, const void *data) {
     const html_options *options = data;
     character_reference reference = read_reference(++*at, options->flags, options->all);
     char *written =
@@ -235,11 +235,17 @@ static char *unescape(char *out, const char **at, const char *end, const void *d
     return written;
 }
 
+ZL_INLINE char *unescape(char *out, const char **at, const char *end, const void *data) {
+    if (zl_is_letter((*at)[1]) || (*at)[1] == '#') return decode_reference(out, at, end, data);
+    return zl_append(out, (*at)++, 1);
+}
+
 ZL_INLINE zl_vector mark_ampersands(zl_vector bytes, const void *data) {
     return bytes == '&';
 }
 
-//@ pure function htmlspecialchars_decode(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
+//@ pure function htmlspecialchars_decode(string $string,
+//@     int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
 static zl_string *fn_htmlspecialchars_decode(zl_context *cx, zl_string *text, int64_t flags) {
     return zl_string_escape(cx, text, mark_ampersands, &(html_options){flags, CHARSET_UTF8}, 2, unescape);
 }

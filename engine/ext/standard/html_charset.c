@@ -84,7 +84,8 @@ static bool is_unused_in_euc(unsigned byte) {
 static int measure_euc_jp(const unsigned char *bytes) {
     if (is_unused_in_euc(bytes[0])) return -1;
     if (bytes[0] < 0xA1 && bytes[0] != 0x8E && bytes[0] != 0x8F) return 1;
-    if (within(bytes[1], 0xA1, 0xFE)) return bytes[0] != 0x8F ? 2 : within(bytes[2], 0xA1, 0xFE) ? 3 : -1;
+    if (within(bytes[1], 0xA1, bytes[0] == 0x8E ? 0xDF : 0xFE))
+        return bytes[0] != 0x8F ? 2 : within(bytes[2], 0xA1, 0xFE) ? 3 : -1;
     if (!is_unused_in_euc(bytes[1])) return -1;
     return bytes[0] == 0x8F && is_unused_in_euc(bytes[2]) ? -3 : -2;
 }

@@ -43,30 +43,36 @@ static zl_string *fn_quotemeta(zl_context *cx, zl_string *string) {
 
 static const char control_letters[] = "abtnvfr"; // For the bytes from \a on.
 
+ZL_INLINE char *add_c_slash(char *out, const char **at, const char *end, const void *data) {
+    unsigned char byte = (unsigned char)*(*at)++;
+    *out++ = '\\';
+    if (byte >= ' ' && byte <= '~') {
+        *out++ = (char)byte;
+    } else if (byte >= '\a' && byte <= '\r') {
+        *out++ = control_letters[byte - '\a'];
+    } else {
+        for (int shift = 6; shift >= 0; shift -= 3)
+            *out++ = (char)('0' + (byte >> shift & 7));
+    }
+    return out;
+}
+
+ZL_INLINE zl_vector mark_members(zl_vector bytes, const void *data) {
+    const zl_byte_set *set = data;
+    for (size_t i = 0; i < ZL_VECTOR_SIZE; i++)
+        bytes[i] = -set->has[bytes[i]];
+    return bytes;
+}
+
 //@ pure function addcslashes(string $string, string $characters): string
 static zl_string *fn_addcslashes(zl_context *cx, zl_string *string, zl_string *list) {
     if (string->length == 0) return zl_empty_string();
+    if (list->length <= 12 && !memchr(list->bytes, '.', list->length)) {
+        return zl_string_escape(cx, string, zl_mark_listed, list, 4, add_c_slash);
+    }
     zl_byte_set set;
     zl_byte_set_parse(cx, &set, list);
-    size_t count = 0;
-    for (size_t i = 0; i < string->length; i++)
-        count += zl_byte_set_has(&set, string->bytes[i]);
-    if (count == 0) return zl_string_retain(string);
-    zl_string *result = zl_string_blank(cx, string->length + 3 * count);
-    char *out = result->bytes;
-    for (const char *at = string->bytes, *end = zl_string_end(string); at < end; at++) {
-        unsigned char byte = (unsigned char)*at;
-        if (set.has[byte]) *out++ = '\\';
-        if (!set.has[byte] || (byte >= ' ' && byte <= '~')) {
-            *out++ = *at;
-        } else if (byte >= '\a' && byte <= '\r') {
-            *out++ = control_letters[byte - '\a'];
-        } else {
-            for (int shift = 6; shift >= 0; shift -= 3)
-                *out++ = (char)('0' + (byte >> shift & 7));
-        }
-    }
-    return zl_string_cut(cx, result, out);
+    return zl_string_escape(cx, string, mark_members, &set, 4, add_c_slash);
 }
 
 static char read_code(const char **at, const char *end, unsigned base, int digits) {

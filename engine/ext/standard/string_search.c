@@ -14,7 +14,15 @@ ZL_INLINE uint32_t candidates(const char *at, size_t places, const char *needle,
 }
 
 ZL_INLINE bool matches(const char *at, const char *needle, size_t length, bool fold) {
-    if (fold) return zl_bytes_equal_folded(at, needle, length);
+    if (fold) {
+        size_t done = 0;
+        for (; length - done >= ZL_VECTOR_SIZE; done += ZL_VECTOR_SIZE) {
+            if (zl_vector_mask(zl_vector_lower(zl_vector_load(at + done)) !=
+                               zl_vector_lower(zl_vector_load(needle + done))))
+                return false;
+        }
+        return zl_bytes_equal_folded(at + done, needle + done, length - done);
+    }
     return length <= 2 || (at[1] == needle[1] && (length == 3 || memcmp(at + 2, needle + 2, length - 3) == 0));
 }
 
@@ -164,20 +172,13 @@ static int64_t fn_substr_count(zl_context *cx, zl_string *haystack, zl_string *n
     return count;
 }
 
-ZL_INLINE zl_vector mark_listed(zl_vector bytes, const void *data) {
-    const zl_string *list = data;
-    zl_vector marks = {0};
-    for (size_t i = 0; i < list->length; i++)
-        marks |= bytes == (unsigned char)list->bytes[i];
-    return marks;
-}
-
 ZL_INLINE zl_vector mark_unlisted(zl_vector bytes, const void *data) {
-    return ~mark_listed(bytes, data);
+    return ~zl_mark_listed(bytes, data);
 }
 
 const char *zl_skip_bytes(const char *at, const char *end, const zl_string *list, bool listed) {
-    if (list->length <= 12) return listed ? zl_scan(at, end, mark_unlisted, list) : zl_scan(at, end, mark_listed, list);
+    if (list->length <= 12)
+        return listed ? zl_scan(at, end, mark_unlisted, list) : zl_scan(at, end, zl_mark_listed, list);
     if (at == end || (memchr(list->bytes, *at, list->length) != NULL) != listed) return at;
     zl_byte_set set = {0};
     for (size_t i = 0; i < list->length; i++)

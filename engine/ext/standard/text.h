@@ -155,6 +155,15 @@ const char *zl_find_last(const char *start, const char *end, const char *needle,
 // zl_utf8_read(), except that a bad character runs on until a byte that could start a good one.
 uint32_t zl_read_html_utf8(const char **at, const char *end);
 
+// A vector test whose data is a short string of the bytes to mark.
+ZL_INLINE zl_vector zl_mark_listed(zl_vector bytes, const void *data) {
+    const zl_string *list = data;
+    zl_vector marks = {0};
+    for (size_t i = 0; i < list->length; i++)
+        marks |= bytes == (unsigned char)list->bytes[i];
+    return marks;
+}
+
 // Moves past the bytes that are in the list or, without `listed`, those that are not.
 const char *zl_skip_bytes(const char *at, const char *end, const zl_string *list, bool listed);
 

@@ -226,6 +226,7 @@ static void add_pair(zl_context *cx, query_builder *query, zl_value value) {
     if (query->out.length) zl_buffer_add_string(cx, &query->out, query->separator);
     zl_buffer_add_span(cx, &query->out, query->name.bytes, query->name.bytes + query->name.length);
     zl_buffer_add_byte(cx, &query->out, '=');
+    if (zl_is(value, ZL_INT)) return zl_buffer_add_int(cx, &query->out, value.integer);
     zl_string *text = zl_is(value, ZL_FALSE)   ? zl_byte_string('0')
                       : zl_is(value, ZL_FLOAT) ? zl_string_from_float(cx, value.real)
                                                : zl_to_string(cx, value);
