@@ -130,6 +130,7 @@ static zl_iconv_error add_plain(zl_context *cx, header_reader *in, const char *s
 // Moves past an encoded word if it is good. One that is only not set apart, in strict mode, is no error.
 static zl_iconv_error read_word(zl_context *cx, header_reader *in) {
     const char *name = in->at + 2, *mark = name + strcspn(name, "?\r\n");
+    if (*mark == '\r' || *mark == '\n') return ZL_ICONV_OK; // The line ended first, so this was plain text.
     if (*mark != '?' || !mark[1] || !strchr("BbQq", mark[1]) || mark[2] != '?' || mark - name >= 80)
         return ZL_ICONV_MALFORMED;
     const char *text = mark + 3, *stop = text + strcspn(text, "?");
