@@ -197,10 +197,21 @@ static zl_value find_units(zl_context *cx, const zl_string *haystack, const zl_s
     return zl_bool(false);
 }
 
+// A forward search reads no further than the character after the first match, so only that much has to be valid.
+static bool matches_in_good_prefix(const zl_string *haystack, const zl_string *needle) {
+    const char *end = zl_string_end(haystack), *at = zl_find(haystack->bytes, end, needle->bytes, needle->length);
+    if (!at) return false;
+    at += needle->length;
+    if (at < end && zl_utf8_read(&at, end) == ZL_BAD_CHARACTER) return false;
+    return zl_utf8_is_valid(haystack->bytes, (size_t)(at - haystack->bytes));
+}
+
 static zl_value search(zl_context *cx, zl_string *haystack, zl_string *needle, int64_t offset, zl_string *charset,
                        bool last) {
-    if (needle->length && is_good_utf8(cx, needle, charset) && is_good_utf8(cx, haystack, charset)) {
-        return zl_search_utf8(cx, haystack, needle, offset, last);
+    if (needle->length && is_good_utf8(cx, needle, charset)) {
+        bool ends_early = !last && !offset && matches_in_good_prefix(haystack, needle);
+        if (ends_early || zl_utf8_is_valid(haystack->bytes, haystack->length))
+            return zl_search_utf8(cx, haystack, needle, offset, last);
     }
     needle = widen(cx, needle, charset);
     haystack = needle ? widen(cx, haystack, charset) : NULL;
