@@ -2,8 +2,6 @@
 #include "ext/mbstring/mbstring.h"
 #include "request/input.h"
 
-#include <stdio.h>
-
 // How unlike real text a string is when read in an encoding; SIZE_MAX rules the encoding out.
 static size_t demerits_of(zl_context *cx, const zl_string *string, const zl_encoding *encoding, bool strict) {
     zl_decoder decoder = zl_decoder_of(cx, encoding, string);
@@ -124,11 +122,15 @@ typedef struct variable_walk {
 // These run no PHP code, and give false at a cycle.
 static bool walk_slot(zl_context *cx, const variable_walk *walk, zl_value *slot);
 
+static bool holds_no_text(zl_value value) {
+    return zl_kind_of(value) < ZL_STRING;
+}
+
 static bool walk_elements(zl_context *cx, const variable_walk *walk, zl_array *array) {
     if (!zl_array_enter(array)) return false;
     bool finished = true;
     for (uint32_t i = 0; finished && i < array->used; i++)
-        finished = walk_slot(cx, walk, &array->values[i]);
+        finished = holds_no_text(array->values[i]) || walk_slot(cx, walk, &array->values[i]);
     zl_array_leave(array);
     return finished;
 }
@@ -309,6 +311,26 @@ static const entity_range *range_of(const entity_range *ranges, size_t count, ui
     return NULL;
 }
 
+static bool covers_ascii(const entity_range *ranges, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (ranges[i].first < 0x80) return true;
+    }
+    return false;
+}
+
+ZL_INLINE void write_entity(zl_encoder *encoder, uint32_t number, uint32_t base) {
+    char text[16], *at = text + sizeof text;
+    *--at = '\0';
+    *--at = ';';
+    do {
+        *--at = "0123456789ABCDEF"[number % base];
+    } while (number /= base);
+    if (base == 16) *--at = 'x';
+    *--at = '#';
+    *--at = '&';
+    zl_encode_text(encoder, at);
+}
+
 //@ function mb_encode_numericentity(string $string, array $map, ?string $encoding = null, bool $hex = false): string
 static zl_string *fn_mb_encode_numericentity(zl_context *cx, zl_string *string, zl_array *map, zl_string *name,
                                              bool hex) {
@@ -317,11 +339,16 @@ static zl_string *fn_mb_encode_numericentity(zl_context *cx, zl_string *string, 
     if (!ranges) return NULL;
     zl_decoder decoder = zl_decoder_of(cx, encoding, string);
     zl_encoder encoder = zl_encoder_for(cx, encoding);
+    bool keeps_ascii = !covers_ascii(ranges, map->count / 4);
     ZL_EACH_CHARACTER (&decoder, character) {
         const entity_range *range = range_of(ranges, map->count / 4, character, false);
-        char entity[16];
-        if (range) snprintf(entity, sizeof entity, hex ? "&#x%X;" : "&#%u;", (character + range->offset) & range->mask);
-        range ? zl_encode_text(&encoder, entity) : zl_encode(&encoder, character);
+        if (range) {
+            uint32_t number = (character + range->offset) & range->mask;
+            hex ? write_entity(&encoder, number, 16) : write_entity(&encoder, number, 10);
+        } else {
+            zl_encode(&encoder, character);
+        }
+        if (keeps_ascii && decoder.ascii) decoder.at = zl_encode_run(&encoder, decoder.at, decoder.end, "\x80\x80\x80");
     }
     zl_free(cx, ranges);
     return zl_encoder_finish(&encoder);
@@ -361,6 +388,7 @@ static zl_string *fn_mb_decode_numericentity(zl_context *cx, zl_string *string, 
             if (range) character = number - range->offset;
         }
         zl_encode(&encoder, character);
+        if (decoder.ascii) decoder.at = zl_encode_run(&encoder, decoder.at, decoder.end, "&&&");
     }
     zl_free(cx, ranges);
     return zl_encoder_finish(&encoder);

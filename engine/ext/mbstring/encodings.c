@@ -225,6 +225,41 @@ static bool is_ascii(const zl_string *string) {
     return zl_scan(string->bytes, zl_string_end(string), zl_mark_non_ascii, NULL) == zl_string_end(string);
 }
 
+// Gives the end of the output, which has room for a unit per byte; or NULL at a character that is not one unit.
+ZL_INLINE char *widen_utf8(char *out, const char *at, const char *end, bool little) {
+    while (at < end) {
+        if (end - at >= ZL_VECTOR_SIZE && !(*at & 0x80)) {
+            zl_vector bytes = zl_vector_load(at);
+            unit_vector units = __builtin_convertvector(bytes, unit_vector);
+            if (!little) units <<= 8;
+            memcpy(out, &units, sizeof units);
+            size_t plain = (size_t)__builtin_ctz(zl_vector_mask(bytes) | 1U << ZL_VECTOR_SIZE);
+            at += plain;
+            out += 2 * plain;
+            continue;
+        }
+        uint32_t character = zl_utf8_read(&at, end);
+        if (character > 0xFFFF) return NULL;
+        uint16_t unit = little ? (uint16_t)character : __builtin_bswap16((uint16_t)character);
+        out = zl_append(out, (const char *)&unit, sizeof unit);
+    }
+    return out;
+}
+
+// NULL where the general conversion is needed.
+static zl_string *utf8_to_units(zl_context *cx, const zl_string *string, const zl_encoding *to) {
+    zl_buffer buffer = {0};
+    char *out = zl_buffer_reserve(cx, &buffer, 2 * string->length);
+    out = to->variant == ZL_LITTLE_ENDIAN ? widen_utf8(out, string->bytes, zl_string_end(string), true)
+                                          : widen_utf8(out, string->bytes, zl_string_end(string), false);
+    if (!out) {
+        zl_buffer_free(cx, &buffer);
+        return NULL;
+    }
+    buffer.length = (size_t)(out - buffer.bytes);
+    return zl_buffer_finish(cx, &buffer);
+}
+
 zl_string *zl_convert_encoding(zl_context *cx, zl_string *string, const zl_encoding *from, const zl_encoding *to) {
     if (to->codec == &zl_codec_base64 || to->codec == &zl_codec_quoted) {
         from = zl_8bit;
@@ -235,6 +270,8 @@ zl_string *zl_convert_encoding(zl_context *cx, zl_string *string, const zl_encod
                                          : from->codec->ascii && to->codec->ascii && is_ascii(string)) {
         return zl_string_retain(string);
     }
+    zl_string *units = from == zl_utf8 && has_units(to) ? utf8_to_units(cx, string, to) : NULL;
+    if (units) return units;
     zl_decoder decoder = zl_decoder_of(cx, from, string);
     zl_encoder encoder = zl_encoder_for(cx, to);
     zl_transcode(&encoder, &decoder);

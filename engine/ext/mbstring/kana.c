@@ -110,8 +110,10 @@ static zl_string *fn_mb_convert_kana(zl_context *cx, zl_string *string, zl_strin
     if (!encoding) return NULL;
     zl_decoder decoder = zl_decoder_of(cx, encoding, string);
     zl_encoder encoder = zl_encoder_for(cx, encoding);
+    bool keeps_ascii = !strpbrk(mode->bytes, "ARNSMm");
     ZL_EACH_CHARACTER (&decoder, character) {
         convert(&encoder, &decoder, character, &options);
+        if (keeps_ascii && decoder.ascii) decoder.at = zl_encode_run(&encoder, decoder.at, decoder.end, "\x80\x80\x80");
     }
     return zl_encoder_finish(&encoder);
 }

@@ -58,12 +58,17 @@ static size_t word_length(zl_encoder *encoder, bool base64) {
     return length;
 }
 
+// The room for a word's encoded text.
+static size_t width_from(size_t column) {
+    return LINE_LIMIT - zl_min_size(column + strlen("?="), LINE_LIMIT);
+}
+
 // Takes as many characters as fit on the line, and at least one.
 static zl_string *take_word(zl_context *cx, zl_decoder *decoder, const zl_encoding *to, bool base64, size_t column) {
     zl_encoder encoder = zl_encoder_for(cx, to);
     encoder.substitute = '?';
     // While even the longest character and shift would fit, nothing needs measuring.
-    size_t width = LINE_LIMIT - zl_min_size(column + strlen("?="), LINE_LIMIT), longest = to->codec->finish ? 16 : 4;
+    size_t width = width_from(column), longest = to->codec->finish ? 16 : 4;
     while (decoder->at < decoder->end && encoder.out.length + longest <= (base64 ? width / 4 * 3 : width / 3) &&
            !zl_encoding_is_transfer(to))
         zl_encode(&encoder, zl_decode(decoder));
@@ -79,31 +84,65 @@ static zl_string *take_word(zl_context *cx, zl_decoder *decoder, const zl_encodi
     return zl_encoder_finish(&encoder);
 }
 
+static void write_word(zl_context *cx, zl_buffer *out, const char *bytes, size_t length, bool base64) {
+    if (base64) {
+        zl_string *encoded = zl_base64_encode(cx, bytes, length);
+        zl_buffer_add_string(cx, out, encoded);
+        zl_string_release(cx, encoded);
+        return;
+    }
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        char escape[] = {'=', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
+        is_plain_in_q(bytes[i]) ? zl_buffer_add_byte(cx, out, bytes[i]) : zl_buffer_add(cx, out, escape, sizeof escape);
+    }
+}
+
+// Valid UTF-8 needs no conversion: it is cut after the last character that fits in base64.
+static void write_utf8_word(zl_context *cx, header_writer *writer, zl_decoder *decoder) {
+    size_t left = (size_t)(decoder->end - decoder->at);
+    size_t length = zl_min_size(width_from(column_of(writer)) / 4 * 3, left);
+    while (length < left && zl_utf8_continues(decoder->at[length]))
+        length--;
+    const char *start = decoder->at;
+    decoder->at += length;
+    if (!length) zl_decode(decoder);
+    write_word(cx, &writer->out, start, (size_t)(decoder->at - start), true);
+}
+
 static void write_encoded_words(zl_context *cx, header_writer *writer, zl_decoder decoder, const zl_encoding *to,
                                 bool base64) {
+    bool verbatim = base64 && to == zl_utf8 && zl_utf8_is_valid(decoder.at, (size_t)(decoder.end - decoder.at));
     for (bool first = true; decoder.at < decoder.end; first = false) {
         separate(cx, writer, !first || column_of(writer) + strlen(to->mime_name) > 55);
-        zl_buffer_format(cx, &writer->out, "=?%s?%c?", to->mime_name, base64 ? 'B' : 'Q');
-        zl_string *word = take_word(cx, &decoder, to, base64, column_of(writer));
-        zl_string *encoded = base64 ? zl_base64_encode(cx, word->bytes, word->length) : NULL;
-        if (encoded) zl_buffer_add_string(cx, &writer->out, encoded);
-        for (size_t i = 0; !base64 && i < word->length; i++) {
-            char byte = word->bytes[i];
-            zl_buffer_format(cx, &writer->out, is_plain_in_q(byte) ? "%c" : "=%02X", (unsigned char)byte);
+        zl_buffer_add_text(cx, &writer->out, "=?");
+        zl_buffer_add_text(cx, &writer->out, to->mime_name);
+        zl_buffer_add_text(cx, &writer->out, base64 ? "?B?" : "?Q?");
+        if (verbatim) {
+            write_utf8_word(cx, writer, &decoder);
+        } else {
+            zl_string *word = take_word(cx, &decoder, to, base64, column_of(writer));
+            write_word(cx, &writer->out, word->bytes, word->length, base64);
+            zl_string_release(cx, word);
         }
         zl_buffer_add_text(cx, &writer->out, "?=");
-        zl_string_release(cx, word);
-        zl_string_release(cx, encoded);
     }
+}
+
+// Bad characters become the mark.
+static zl_string *internal_to_utf8(zl_context *cx, zl_string *text) {
+    const zl_encoding *internal = zl_mbstring_internal(cx);
+    if (internal == zl_utf8 && zl_utf8_is_valid(text->bytes, text->length)) return zl_string_retain(text);
+    zl_decoder decoder = zl_decoder_of(cx, internal, text);
+    zl_encoder encoder = zl_encoder_for(cx, zl_utf8);
+    encoder.substitute = ZL_SUBSTITUTE_MARK;
+    zl_transcode(&encoder, &decoder);
+    return zl_encoder_finish(&encoder);
 }
 
 static zl_string *encode_header(zl_context *cx, zl_string *text, const zl_encoding *to, bool base64,
                                 const char *newline, int64_t indent) {
-    zl_decoder decoder = zl_decoder_of(cx, zl_mbstring_internal(cx), text);
-    zl_encoder encoder = zl_encoder_for(cx, zl_utf8);
-    encoder.substitute = ZL_SUBSTITUTE_MARK;
-    zl_transcode(&encoder, &decoder);
-    zl_string *utf8 = zl_encoder_finish(&encoder);
+    zl_string *utf8 = internal_to_utf8(cx, text);
     const char *end = zl_string_end(utf8), *rest = utf8->bytes + strspn(utf8->bytes, " ");
     while (is_plain(*rest))
         rest++;
@@ -163,7 +202,7 @@ static zl_string *fn_mb_decode_mimeheader(zl_context *cx, zl_string *header) {
         if (!next && spaces && after_word) zl_encode(&encoder, ' ');
         if (!next) zl_encode(&encoder, *at & 0x80 ? ZL_BAD_CHARACTER : (uint32_t)*at);
         after_word = next;
-        at = next ? next : at + 1;
+        at = next ? next : zl_encode_run(&encoder, at + 1, end, "=\r\n");
     }
     return zl_encoder_finish(&encoder);
 }

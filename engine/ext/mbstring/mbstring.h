@@ -134,6 +134,19 @@ ZL_INLINE void zl_encode(zl_encoder *encoder, uint32_t character) {
     }
 }
 
+ZL_INLINE zl_vector zl_mark_stop(zl_vector bytes, const void *data) {
+    const unsigned char *stops = data;
+    return (bytes >= 0x80) | (bytes == stops[0]) | (bytes == stops[1]) | (bytes == stops[2]);
+}
+
+// Where the encoder takes ASCII as it is, copies a run of it that ends before any of three bytes. Gives its end.
+ZL_INLINE const char *zl_encode_run(zl_encoder *encoder, const char *at, const char *end, const char stops[3]) {
+    if (!encoder->ascii || at == end || *at & 0x80) return at;
+    const char *stop = zl_scan(at, end, zl_mark_stop, stops);
+    zl_buffer_add_span(encoder->cx, &encoder->out, at, stop);
+    return stop;
+}
+
 // Counts errors in the request's total.
 ZL_MUST_USE zl_string *zl_convert_encoding(zl_context *cx, zl_string *string, const zl_encoding *from,
                                            const zl_encoding *to);
@@ -197,6 +210,8 @@ typedef struct zl_mbstring_state {
     zl_array *all_names; // mb_list_encodings(), whose order says nothing of which is likelier.
     int64_t errors;
     zl_encoding_list detect_order; // Empty for the language's.
+    const zl_language *last_language;
+    zl_encoding_list language_order; // That of `last_language`.
 } zl_mbstring_state;
 
 zl_mbstring_state *zl_mbstring(zl_context *cx);

@@ -88,6 +88,12 @@ typedef struct regex_state {
     bool options_set;
     zl_array *compiled; // By options, encoding and pattern: the library's pointer, as an int.
     compiled_regex *all;
+    struct {
+        zl_string *pattern;
+        regex_options options;
+        const regex_encoding *encoding;
+        OnigRegex code;
+    } recent; // The pattern that was last asked for.
     // For mb_ereg_search().
     zl_string *subject;
     OnigRegex code;
@@ -97,6 +103,7 @@ typedef struct regex_state {
 
 static const regex_encoding *find_encoding(const char *name) {
     const zl_encoding *known = zl_encoding_find(name, strlen(name));
+    if (known == zl_utf8) return encodings;
     for (const regex_encoding *encoding = encodings; *name && encoding < encodings + ZL_COUNT_OF(encodings);
          encoding++) {
         const char *alias = strcasestr(encoding->aliases, name);
@@ -111,15 +118,16 @@ static const regex_encoding *find_encoding(const char *name) {
 
 static const regex_encoding *current_encoding(zl_context *cx) {
     const regex_encoding *encoding = ZL_STATE(cx, regex_state)->encoding;
+    if (encoding) return encoding;
     const zl_string *setting = zl_ini_string(cx, ZL_INI(mbstring_internal_encoding));
-    if (!encoding) encoding = find_encoding(setting && setting->length ? setting->bytes : zl_internal_encoding(cx));
+    encoding = find_encoding(setting && setting->length ? setting->bytes : zl_internal_encoding(cx));
     return encoding ? encoding : encodings;
 }
 
 static bool is_valid_text(zl_context *cx, const zl_string *text) {
     const zl_encoding *checker = ZL_STATE(cx, regex_state)->checker;
-    const char *name = current_encoding(cx)->name;
-    if (!checker) checker = zl_encoding_find(name, strlen(name));
+    const regex_encoding *encoding = current_encoding(cx);
+    if (!checker) checker = encoding == encodings ? zl_utf8 : zl_encoding_find(encoding->name, strlen(encoding->name));
     return !checker || zl_is_valid_in(cx, text, checker);
 }
 
@@ -133,6 +141,7 @@ static zl_value fn_mb_regex_encoding(zl_context *cx, zl_string *name) {
     }
     ZL_STATE(cx, regex_state)->encoding = encoding;
     ZL_STATE(cx, regex_state)->checker = zl_encoding_find(name->bytes, name->length);
+    ZL_STATE(cx, regex_state)->recent.code = NULL;
     return zl_bool(true);
 }
 
@@ -150,7 +159,8 @@ static const struct {
 // The request's defaults for NULL. Check cx->exception.
 static regex_options read_options(zl_context *cx, const zl_string *letters) {
     regex_state *state = ZL_STATE(cx, regex_state);
-    if (!letters) return state->options_set ? state->options : read_options(cx, ZL_STR("p"));
+    if (!letters)
+        return state->options_set ? state->options : (regex_options){ONIG_OPTION_MULTILINE | ONIG_OPTION_SINGLELINE};
     regex_options options = {0};
     for (const char *at = letters->bytes; at < zl_string_end(letters) && !cx->exception; at++) {
         const char *syntax = memchr(syntax_letters, *at, ZL_COUNT_OF(syntaxes));
@@ -212,17 +222,13 @@ static OnigRegex compile_new(zl_context *cx, const zl_string *pattern, regex_opt
     return NULL;
 }
 
-// NULL, with a warning or an exception.
-static OnigRegex compile(zl_context *cx, const zl_string *pattern, const zl_string *letters, OnigOptionType extra) {
-    regex_options options = read_options(cx, letters);
-    if (cx->exception) return NULL;
+static OnigRegex find_or_compile(zl_context *cx, const zl_string *pattern, regex_options options) {
     if (!is_valid_text(cx, pattern)) {
         zl_warn(cx, "Pattern is not valid under %s encoding", current_encoding(cx)->name);
         return NULL;
     }
     regex_state *state = ZL_STATE(cx, regex_state);
     if (!state->compiled) state->compiled = zl_array_new_map(cx, 8);
-    options.flags |= extra;
     zl_buffer name = {0};
     zl_buffer_format(cx, &name, "%s %x %zu ", current_encoding(cx)->name, options.flags, options.syntax);
     zl_buffer_add_string(cx, &name, pattern);
@@ -231,6 +237,23 @@ static OnigRegex compile(zl_context *cx, const zl_string *pattern, const zl_stri
     OnigRegex code = known ? known->pointer : compile_new(cx, pattern, options);
     if (code && !known) zl_array_set(cx, state->compiled, key, zl_int((intptr_t)code));
     zl_string_release(cx, key);
+    return code;
+}
+
+// NULL, with a warning or an exception.
+static OnigRegex compile(zl_context *cx, zl_string *pattern, const zl_string *letters, OnigOptionType extra) {
+    regex_options options = read_options(cx, letters);
+    if (cx->exception) return NULL;
+    options.flags |= extra;
+    const regex_encoding *encoding = current_encoding(cx);
+    __auto_type recent = &ZL_STATE(cx, regex_state)->recent;
+    if (recent->code && recent->encoding == encoding && recent->options.flags == options.flags &&
+        recent->options.syntax == options.syntax && zl_string_equals(recent->pattern, pattern)) {
+        return recent->code;
+    }
+    OnigRegex code = find_or_compile(cx, pattern, options);
+    zl_string_release(cx, recent->pattern);
+    *recent = (typeof(*recent)){zl_string_retain(pattern), options, encoding, code};
     return code;
 }
 

@@ -71,12 +71,21 @@ static bool read_list(zl_context *cx, zl_encoding_list *list, const char *names,
     return list->count;
 }
 
+static const zl_encoding_list *current_detect_order(zl_context *cx) {
+    zl_mbstring_state *state = zl_mbstring(cx);
+    if (state->detect_order.count) return &state->detect_order;
+    const zl_language *language = zl_mbstring_language(cx);
+    if (language != state->last_language) read_list(cx, &state->language_order, language->detect_order, 0);
+    state->last_language = language;
+    return &state->language_order;
+}
+
 bool zl_encoding_list_argument(zl_context *cx, zl_value names, uint32_t number, zl_encoding_list *list) {
     list->count = 0;
     if (zl_is(names, ZL_NULL)) {
-        const zl_encoding_list *order = &zl_mbstring(cx)->detect_order;
-        if (!order->count) return read_list(cx, list, "auto", 0);
-        *list = *order;
+        const zl_encoding_list *order = current_detect_order(cx);
+        list->count = order->count;
+        memcpy(list->items, order->items, order->count * sizeof *order->items);
     } else if (zl_is(names, ZL_STRING)) {
         add_names(cx, list, names.string->bytes, zl_string_end(names.string), number);
     } else {
