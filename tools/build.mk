@@ -1,11 +1,13 @@
 # Scripts are known by their first line.
 scripts_for = $(shell git grep -lI -e '^\#!.*$(1)' -- ':!*.md' ':!*.mk' ':!*.phpt' ':!*.c')
 
+TIDY_FLAGS = $(CPPFLAGS) $(APACHE_FLAGS) $(foreach name,$(SHARED),$($(name)_FLAGS))
+
 .PHONY: lint
 lint: $(BUILD)/generated/stamp $(GENERATED_HEADERS)
 	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 	git ls-files '*.c' | xargs -P $(shell nproc) -n 16 sh -c \
-		'clang-tidy-19 --quiet "$$@" -- -std=gnu17 -fno-caret-diagnostics $(CPPFLAGS) $(APACHE_FLAGS)' -
+		'clang-tidy-19 --quiet "$$@" -- -std=gnu17 -fno-caret-diagnostics $(TIDY_FLAGS)' -
 	perlcritic --quiet --stern $$(git ls-files '*.pm') $(call scripts_for,perl)
 	flake8 --max-line-length 120 $$(git ls-files '*.py') $(call scripts_for,python)
 	for script in $(call scripts_for,python); do \
