@@ -167,7 +167,7 @@ static zl_string *sniff_encoding(zl_context *cx, const zl_string *source, size_t
         at += strspn(at, ZL_HTML_SPACE "=\"'");
         zl_string *name = standard_encoding(cx, at, strcspn(at, ZL_HTML_SPACE "\"';/>"));
         xmlCharEncodingHandlerPtr handler =
-            name->length && strncmp(name->bytes, "UTF-16", 6) ? xmlFindCharEncodingHandler(name->bytes) : NULL;
+            name->length && strncmp(name->bytes, "UTF-16", 6) != 0 ? xmlFindCharEncodingHandler(name->bytes) : NULL;
         if (handler && xmlCharEncCloseFunc(handler) == 0) return name;
         zl_string_release(cx, name);
     }

@@ -4,22 +4,19 @@
 #include <stdlib.h>
 
 // In the order of strcmp().
-#define PROPERTIES(X)                                                                                                  \
-    X(URL)                                                                                                             \
-    X(actualEncoding)                                                                                                  \
-    X(attributes)                                                                                                      \
-    X(baseURI) X(body) X(characterSet) X(charset) X(childElementCount) X(childNodes) X(children) X(classList)          \
-        X(className) X(config) X(data) X(doctype) X(documentElement) X(documentURI) X(encoding) X(entities)            \
-            X(firstChild) X(firstElementChild) X(formatOutput) X(head) X(id) X(implementation) X(innerHTML)            \
-                X(inputEncoding) X(internalSubset) X(isConnected) X(lastChild) X(lastElementChild) X(length)           \
-                    X(localName) X(name) X(namespaceURI) X(nextElementSibling) X(nextSibling) X(nodeName) X(nodeType)  \
-                        X(nodeValue) X(notationName) X(notations) X(outerHTML) X(ownerDocument) X(ownerElement)        \
-                            X(parentElement) X(parentNode) X(prefix) X(preserveWhiteSpace) X(previousElementSibling)   \
-                                X(previousSibling) X(publicId) X(recover) X(resolveExternals) X(schemaTypeInfo)        \
-                                    X(specified) X(standalone) X(strictErrorChecking) X(substituteEntities)            \
-                                        X(substitutedNodeValue) X(systemId) X(tagName) X(target) X(textContent)        \
-                                            X(title) X(validateOnParse) X(value) X(version) X(wholeText)               \
-                                                X(xmlEncoding) X(xmlStandalone) X(xmlVersion)
+// clang-format off
+#define PROPERTIES(X) \
+    X(URL) X(actualEncoding) X(attributes) X(baseURI) X(body) X(characterSet) X(charset) X(childElementCount) \
+    X(childNodes) X(children) X(classList) X(className) X(config) X(data) X(doctype) X(documentElement) \
+    X(documentURI) X(encoding) X(entities) X(firstChild) X(firstElementChild) X(formatOutput) X(head) X(id) \
+    X(implementation) X(innerHTML) X(inputEncoding) X(internalSubset) X(isConnected) X(lastChild) \
+    X(lastElementChild) X(length) X(localName) X(name) X(namespaceURI) X(nextElementSibling) X(nextSibling) \
+    X(nodeName) X(nodeType) X(nodeValue) X(notationName) X(notations) X(outerHTML) X(ownerDocument) X(ownerElement) \
+    X(parentElement) X(parentNode) X(prefix) X(preserveWhiteSpace) X(previousElementSibling) X(previousSibling) \
+    X(publicId) X(recover) X(resolveExternals) X(schemaTypeInfo) X(specified) X(standalone) X(strictErrorChecking) \
+    X(substituteEntities) X(substitutedNodeValue) X(systemId) X(tagName) X(target) X(textContent) X(title) \
+    X(validateOnParse) X(value) X(version) X(wholeText) X(xmlEncoding) X(xmlStandalone) X(xmlVersion)
+// clang-format on
 #define AS_ENUMERATOR(name) P_##name,
 #define AS_TEXT(name) #name,
 
