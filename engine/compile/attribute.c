@@ -27,6 +27,7 @@ static const builtin_attribute private_attributes[] = {
     {"StrictProperties", ZL_TARGET_CLASS, ZL_CLASS_FORBIDS_DYNAMIC},
     {"NotSerializable", ZL_TARGET_CLASS, ZL_CLASS_NOT_SERIALIZABLE},
     {"NotCloneable", ZL_TARGET_CLASS, ZL_CLASS_NOT_CLONEABLE},
+    {"KeepsThis", ZL_TARGET_METHOD, ZL_FUNCTION_KEEPS_THIS},
     {"Virtual", ZL_TARGET_PROPERTY, ZL_VIRTUAL},
     {"Unchecked", ZL_TARGET_PARAMETER, ZL_PARAMETER_UNCHECKED},
     {"PreferReference", ZL_TARGET_PARAMETER, ZL_PARAMETER_PREFER_REFERENCE},

@@ -146,6 +146,7 @@ enum {
     ZL_FUNCTION_PURE = 1 << 28,        // A built-in with no effect but its result, errors aside.
     ZL_FUNCTION_TAKES_NAMED = 1 << 29, // A variadic built-in that accepts unknown named arguments.
     ZL_FUNCTION_TRAMPOLINE = 1 << 30,  // Stands for a method that __call or __callStatic will serve.
+    ZL_FUNCTION_KEEPS_THIS = 1u << 31, // A static built-in that sees the object it is called on, if any.
 };
 
 enum {

@@ -62,7 +62,8 @@ bool zl_find_method(zl_context *cx, zl_object *object, zl_string *name, const zl
     const zl_class *class = object->class;
     const zl_function *method = zl_method_for_scope(cx, class, name, scope);
     if (method && zl_method_is_visible(method, scope)) {
-        *callable = (zl_callable){method, method->flags & ZL_STATIC ? NULL : object, class};
+        bool drops_this = (method->flags & (ZL_STATIC | ZL_FUNCTION_KEEPS_THIS)) == ZL_STATIC;
+        *callable = (zl_callable){method, drops_this ? NULL : object, class};
         return !(method->flags & ZL_ABSTRACT) || refuse_abstract(cx, method, method->name);
     }
     if (zl_is_closure(object) && zl_string_is_folded(name, "__invoke")) {

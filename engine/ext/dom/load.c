@@ -21,7 +21,7 @@ static bool check_source(zl_context *cx, const zl_string *source, bool is_path, 
     if (source->length == 0) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be empty");
     } else if (is_path && zl_string_has_nul(source)) {
-        zl_throw(cx, ZL_VALUE_ERROR, "Path to document must not contain any null bytes");
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not contain any null bytes");
     } else if (source->length > INT_MAX || options < INT_MIN || options > INT_MAX) {
         zl_warn(cx, source->length > INT_MAX ? "Input string is too long" : "Invalid options");
         return false;
@@ -99,10 +99,6 @@ static bool document_load_html(zl_context *cx, zl_object *self, zl_string *sourc
 
 //@ function DOMDocument::loadHTMLFile(string $filename, int $options = 0): ~bool
 static bool document_load_html_file(zl_context *cx, zl_object *self, zl_string *path, int64_t options) {
-    if (zl_string_has_nul(path)) {
-        zl_warn(cx, "Invalid file source");
-        return false;
-    }
     return check_source(cx, path, true, options) &&
            load_html(cx, self, htmlCreateFileParserCtxt(path->bytes, NULL), options);
 }

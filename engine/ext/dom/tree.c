@@ -314,10 +314,7 @@ static void place(zl_context *cx, zl_object *self, zl_arguments arguments, posit
     xmlNodePtr parent = node && where >= BEFORE ? node->parent : node;
     if (!node || !check_arguments(cx, self, parent, arguments)) return;
     zl_xml_document *document = zl_dom_document(self);
-    if (!parent) {
-        if (!document->is_modern) zl_dom_check(cx, document, ZL_DOM_HIERARCHY);
-        return;
-    }
+    if (!parent) return;
     // The nearest sibling on that side which is not about to move.
     xmlNodePtr anchor = where == BEFORE ? node->prev : where > BEFORE ? node->next : NULL;
     while (anchor && is_among(anchor, arguments)) {

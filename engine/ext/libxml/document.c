@@ -250,7 +250,7 @@ xmlNodePtr zl_xml_node_of(zl_object *object, zl_xml_document **document) {
         !zl_string_is(root->name, "SimpleXMLElement")) {
         return NULL;
     }
-    const zl_xml_object *data = (zl_xml_object *)((char *)object - zl_round_up(root->handlers->data_size, 16));
+    const zl_xml_object *data = zl_xml_object_of(object);
     if (!data->handle || !data->handle->node) return NULL;
     *document = data->handle->document;
     return data->resolve ? data->resolve(object) : data->handle->node;

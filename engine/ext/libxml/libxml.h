@@ -109,6 +109,10 @@ typedef struct zl_xml_object {
     xmlNodePtr (*resolve)(zl_object *object); // When it stands for some other node than the handle's.
 } zl_xml_object;
 
+static inline zl_xml_object *zl_xml_object_of(zl_object *object) {
+    return (zl_xml_object *)((char *)object - zl_round_up(object->class->handlers->data_size, 16));
+}
+
 // Takes the tree over. Acquire a handle at once: the document goes with its last one.
 zl_xml_document *zl_xml_document_new(zl_context *cx, xmlDocPtr tree);
 ZL_MUST_USE zl_xml_handle *zl_xml_acquire(zl_context *cx, zl_xml_document *document, xmlNodePtr node);

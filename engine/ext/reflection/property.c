@@ -157,7 +157,7 @@ static const zl_property *raw_property(zl_context *cx, zl_object *self, const zl
     const zl_property *property = effective_property(cx, self, object);
     if (property->flags & ZL_STATIC) {
         zl_reflection_throw(cx, 0, "May not use %s on static properties", cx->frame->function->name->bytes);
-    } else if (check_instance(cx, self, object) && property->flags & ZL_VIRTUAL) {
+    } else if (check_instance(cx, self, object) && property->flags & ZL_VIRTUAL && zl_property_has_hooks(property)) {
         zl_throw(cx, ZL_ERROR, "Must not %s virtual property %s::$%s", access, object->class->name->bytes,
                  property->name->bytes);
     }

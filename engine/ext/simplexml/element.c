@@ -350,6 +350,7 @@ static void list_children(zl_context *cx, zl_array *properties, zl_object *objec
         if (node->type == XML_TEXT_NODE || !node->name) continue;
         if (node->type == XML_ELEMENT_NODE && !in_namespace(zl_simple_of(object), node)) continue;
         add_listed(cx, properties, node->name, listed_value(cx, object, node));
+        if (node->type == XML_ENTITY_DECL) break; // What follows it is the rest of the DTD.
     }
 }
 
