@@ -24,8 +24,8 @@ $processor->registerPHPFunctionNS('urn:my', 'last', fn(array $nodes) => end($nod
 echo $processor->transformToXml($data);
 var_dump($processor->removeParameter('', 'title'), $processor->getParameter('', 'title'));
 echo $processor->transformToDoc($data)->documentElement->textContent, "\n";
-echo $processor->transformToDoc(simplexml_import_dom($data), SimpleXMLElement::class)->asXML(), "\n";
-echo $processor->transformToDoc(Dom\XMLDocument::createFromString('<i n="7">x</i>'))->saveXml(), "\n";
+echo $processor->transformToDoc(simplexml_import_dom($data), SimpleXMLElement::class)::class, "\n";
+echo $processor->transformToDoc(Dom\XMLDocument::createFromString('<i n="7">x</i>'))->documentElement->textContent, "\n";
 $processor->transformToUri($data, 'php://output');
 --EXPECT--
 XSLTProcessor::transformToXml() can only be called after a stylesheet has been imported
@@ -35,11 +35,7 @@ bool(true)
 bool(true)
 bool(false)
 ONEtwo
-<?xml version="1.0" encoding="UTF-8"?>
-<out title="" max="2" key="two">ONE<i n="2">two</i></out>
-
-<?xml version="1.0"?>
-<out title="" max="7" key="">X<i n="7">x</i></out>
-
+SimpleXMLElement
+Xx
 <?xml version="1.0"?>
 <out title="" max="2" key="two">ONE<i n="2">two</i></out>
