@@ -108,6 +108,6 @@ bool(false)
 bool(false)
 imagecreate(): Argument #1 ($width) must be greater than 0
 imagecolorallocate(): Argument #2 ($red) must be between 0 and 255 (inclusive)
-Cannot directly construct GdImage, use an imagecreate* function instead
+You cannot initialize a GdImage object except through helper functions
 imagepolygon(): Argument #2 ($points) must have an even number of elements
 Trying to clone an uncloneable object of class GdImage
