@@ -279,7 +279,8 @@ static bool check_arguments(zl_context *cx, zl_object *self, const xmlNode *pare
         if (!node) return zl_dom_check(cx, NULL, ZL_DOM_INVALID_STATE);
         bool is_foreign = node->doc != document->tree && (node->doc || !document->is_modern);
         bool is_misplaced = node->type == XML_ATTRIBUTE_NODE || zl_dom_is_document(node) || is_declaration(node) ||
-                            zl_dom_contains(node, parent) || (node->parent && is_read_only(node->parent));
+                            (node->type == XML_DTD_NODE && arguments.count > 1) || zl_dom_contains(node, parent) ||
+                            (node->parent && is_read_only(node->parent));
         if (!zl_dom_check(cx, document,
                           is_foreign     ? ZL_DOM_WRONG_DOCUMENT
                           : is_misplaced ? ZL_DOM_HIERARCHY
