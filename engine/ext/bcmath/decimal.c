@@ -112,6 +112,7 @@ static void shift(decimal_registers *all, mpz_t integer, int64_t places) {
 
 // The integer has `places` decimals.
 static zl_string *store(zl_context *cx, const mpz_t integer, size_t places, size_t scale) {
+    if (scale == 0 && places == 0 && mpz_size(integer) <= 1 && mpz_getlimbn(integer, 0) <= INT64_MAX) return zl_string_from_int(cx, mpz_sgn(integer) * (int64_t)mpz_getlimbn(integer, 0));
     char *room = zl_alloc(cx, places + mpz_sizeinbase(integer, 10) + 2), *digits = room + places;
     bool negative = *mpz_get_str(digits, 10, integer) == '-';
     size_t length = mpz_sgn(integer) ? strlen(digits += negative) : 0;
@@ -131,55 +132,16 @@ static zl_string *divide(zl_context *cx, decimal_registers *all, size_t left_pla
     return store(cx, all->left, scale, scale);
 }
 
-// The digits, with zeros around them to a given width on each side of the point.
-static void lay_out(char *out, const zl_decimal *number, size_t whole, size_t places) {
-    memset(out, '0', whole + places);
-    zl_append(out + whole - number->whole_length, number->whole, number->whole_length);
-    zl_append(out + whole, number->fraction, number->fraction_length);
-}
-
-// Sums stay in decimal, eight digits to a word, which is quicker than converting to binary and back. A difference is
-// a sum with the nines' complement.
-static zl_string *add(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool subtracts, size_t scale) {
-    size_t places = zl_max_size(left->fraction_length, right->fraction_length);
-    size_t size = zl_round_up(zl_max_size(left->whole_length, right->whole_length) + 1 + places, 8),
-           whole = size - places;
-    char *first = zl_alloc_array(cx, size, 2), *second = first + size;
-    lay_out(first, left, whole, places);
-    lay_out(second, right, whole, places);
-    bool differs = left->negative != (right->negative != subtracts),
-         swapped = differs && memcmp(first, second, size) < 0;
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t carry = differs;
-    for (size_t at = size; at > 0;) {
-        uint64_t words[2];
-        at -= 8;
-        memcpy(&words[swapped], first + at, 8);
-        memcpy(&words[!swapped], second + at, 8);
-        uint64_t larger = __builtin_bswap64(words[0]) & 15 * ones, other = __builtin_bswap64(words[1]) & 15 * ones;
-        // With 246 added to each digit, it carries at ten; one that did not keeps its top bit.
-        uint64_t sum = larger + (differs ? 9 * ones - other : other) + carry + 246 * ones;
-        carry = !(sum >> 63);
-        sum = __builtin_bswap64(sum - (sum >> 7 & ones) * 246 + '0' * ones);
-        memcpy(first + at, &sum, 8);
-    }
-    zl_decimal result = {first, whole, first + whole, places, places, left->negative != swapped};
-    for (; result.whole_length && *result.whole == '0'; result.whole_length--)
-        result.whole++;
-    zl_string *text = zl_decimal_format(cx, &result, scale);
-    zl_free(cx, first);
-    return text;
-}
-
 zl_string *zl_decimal_operate(zl_context *cx, zl_operator operation, const zl_decimal *left, const zl_decimal *right,
                               size_t scale) {
-    if (operation <= ZL_SUBTRACT) return add(cx, left, right, operation == ZL_SUBTRACT, scale);
     if (operation >= ZL_DIVIDE && zl_decimal_is_zero(right)) {
         zl_throw(cx, ZL_DIVISION_BY_ZERO_ERROR, "%s by zero", operation == ZL_DIVIDE ? "Division" : "Modulo");
         return NULL;
     }
-    decimal_registers *all =
-        registers_for(cx, digits_of(left) + digits_of(right) + (operation == ZL_DIVIDE ? scale : 0));
+    if (operation <= ZL_SUBTRACT) return zl_decimal_add(cx, left, right, operation == ZL_SUBTRACT, scale);
+zl_string *result = operation == ZL_MULTIPLY ? NULL : zl_decimal_divide_closely(cx, left, right, operation == ZL_MODULO, scale);
+if (result) return result;
+decimal_registers *all = registers_for(cx, digits_of(left) + digits_of(right) + (operation == ZL_DIVIDE ? scale : 0));
     load(cx, all->left, left);
     load(cx, all->right, right);
     if (operation == ZL_DIVIDE) return divide(cx, all, left->fraction_length, right->fraction_length, scale);

@@ -71,7 +71,7 @@ ZL_INLINE void set_under_text(zl_context *cx, zl_array *array, zl_value name, zl
         return;
     }
     zl_value key = zl_text_key(cx, zl_deref(name));
-    zl_array_set_key(cx, array, key, value);
+    zl_array_set_entry(cx, array, zl_key_entry_for(key), value);
     zl_release(cx, key);
 }
 
@@ -241,8 +241,10 @@ static zl_array *fn_array_column(zl_context *cx, zl_array *rows, zl_value column
     column values = {zl_is(column_key, ZL_STRING) ? zl_key_of(column_key.string) : column_key};
     column index = {zl_is(index_key, ZL_STRING) ? zl_key_of(index_key.string) : index_key};
     zl_array *result = zl_array_new(cx, rows->count);
-    ZL_ARRAY_EACH (rows, position) {
-        zl_value row = zl_retain(zl_deref(rows->values[position]));
+    zl_kind least_row = zl_is(column_key, ZL_NULL) ? ZL_NULL : ZL_ARRAY;
+for (const zl_value *at = rows->values, *end = at + rows->used; at < end; at++) {
+if (zl_kind_of(*at) < least_row) continue;
+        zl_value row = zl_retain(zl_deref(*at));
         zl_value value = zl_is(column_key, ZL_NULL) ? zl_retain(row) : read_cell(cx, row, &values);
         zl_value key = zl_is(index_key, ZL_NULL) || !zl_is_defined(value) ? zl_undefined() : read_cell(cx, row, &index);
         if (zl_is_defined(key)) {

@@ -24,18 +24,20 @@ static char mirrored(char byte) {
     return found ? pairs[(found - pairs) ^ 1] : byte;
 }
 
+ZL_INLINE zl_vector mark_run_ends(zl_vector bytes, const void *data) {
+    return zl_vector_between(bytes, 0xE0, 0xFA) | (bytes == '\n');
+}
+
 // Reverses the text, except within each run of other scripts.
 static void reorder(char *out, const char *text, size_t length) {
     bool hebrew = is_hebrew(*text);
     for (size_t start = 0, end = 1; start < length; start = end, hebrew = !hebrew) {
-        while (end < length && (hebrew ? is_hebrew(text[end]) || is_neutral(text[end]) || text[end] == '\n'
-                                       : !is_hebrew(text[end]) && text[end] != '\n')) {
-            end++;
-        }
+        if (!hebrew) end = (size_t)(zl_scan(text + end, text + length, mark_run_ends, NULL) - text);
+while (hebrew && end < length && (is_hebrew(text[end]) || is_neutral(text[end]) || text[end] == '\n')) end++;
         while (!hebrew && end > start + 1 && is_neutral(text[end - 1]) && text[end - 1] != '/' && text[end - 1] != '-')
             end--;
-        for (size_t i = start; i < end; i++)
-            out[hebrew ? length - 1 - i : length - end + i - start] = hebrew ? mirrored(text[i]) : text[i];
+        if (!hebrew) zl_append(out + length - end, text + start, end - start);
+for (size_t i = start; hebrew && i < end; i++) out[length - 1 - i] = mirrored(text[i]);
     }
 }
 

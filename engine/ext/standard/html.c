@@ -236,8 +236,11 @@ static char *decode_reference(char *out, const char **at, const char *end, const
 }
 
 ZL_INLINE char *unescape(char *out, const char **at, const char *end, const void *data) {
-    if (zl_is_letter((*at)[1]) || (*at)[1] == '#') return decode_reference(out, at, end, data);
-    return zl_append(out, (*at)++, 1);
+    const char *next = (*at)++; // A copy, so that the caller's can stay in a register.
+    if (next[1] != '#' && !zl_is_letter(next[1])) return zl_append(out, "&", 1);
+    out = decode_reference(out, &next, end, data);
+    *at = next;
+    return out;
 }
 
 ZL_INLINE zl_vector mark_ampersands(zl_vector bytes, const void *data) {

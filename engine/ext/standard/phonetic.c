@@ -39,7 +39,7 @@ static char before(const word_reader *in, ptrdiff_t distance) {
 }
 
 // Steps over the letters if they come next.
-static bool take(word_reader *in, const char *letters) {
+ZL_INLINE bool take(word_reader *in, const char *letters) {
     if (strncmp(in->at + 1, letters, strlen(letters)) != 0) return false;
     in->at += strlen(letters);
     return true;
@@ -58,24 +58,32 @@ static const char *sound_of_g(word_reader *in) {
     return among(*next, "EIY") && before(in, 1) != 'G' ? "J" : "K";
 }
 
+static bool is_vowel(char letter) {
+return among(letter, "AEIOU");
+}
+
+static bool softens(const char *next) {
+return *next == 'I' && among(next[1], "OA");
+}
+
 static const char *sound_of(word_reader *in) {
     const char *next = in->at + 1;
-    bool softened = *next == 'I' && among(next[1], "OA"), before_vowel = among(*next, "AEIOU");
+    
     switch (*in->at) {
     case 'B': return before(in, 1) == 'M' ? "" : "B";
     case 'C': return sound_of_c(in);
     case 'D': return *next == 'G' && among(next[1], "EIY") && take(in, "G") ? "J" : "T";
     case 'G': return sound_of_g(in);
-    case 'H': return before_vowel && !among(before(in, 1), "CGPST") ? "H" : "";
+    case 'H': return is_vowel(*next) && !among(before(in, 1), "CGPST") ? "H" : "";
     case 'K': return before(in, 1) == 'C' ? "" : "K";
     case 'P': return *next == 'H' ? "F" : "P";
     case 'Q': return "K";
-    case 'S': return softened || take(in, "H") ? "X" : "S";
-    case 'T': return softened ? "X" : take(in, "H") ? "0" : *next == 'C' && next[1] == 'H' ? "" : "T";
+    case 'S': return softens(next) || take(in, "H") ? "X" : "S";
+    case 'T': return softens(next) ? "X" : take(in, "H") ? "0" : *next == 'C' && next[1] == 'H' ? "" : "T";
     case 'V': return "F";
-    case 'W': return before_vowel ? "W" : "";
+    case 'W': return is_vowel(*next) ? "W" : "";
     case 'X': return "KS";
-    case 'Y': return before_vowel ? "Y" : "";
+    case 'Y': return is_vowel(*next) ? "Y" : "";
     case 'Z': return "S";
     default: return among(*in->at, "FJLMNR") ? zl_byte_string(*in->at)->bytes : "";
     }
@@ -103,7 +111,11 @@ static zl_string *fn_metaphone(zl_context *cx, zl_string *string, int64_t limit)
     bool started = false;
     for (word_reader in = {upper->bytes, upper->bytes}; *in.at && (!limit || out - key->bytes < limit); in.at++) {
         if (!zl_is_letter(*in.at) || (*in.at == before(&in, 1) && *in.at != 'C')) continue;
-        const char *sound = started ? NULL : first_sound(&in);
+        if (started && among(*in.at, "AEIOUFJLMNR")) {
+if (among(*in.at, "FJLMNR")) *out++ = *in.at;
+continue;
+}
+const char *sound = started ? NULL : first_sound(&in);
         started = true;
         for (sound = sound ? sound : sound_of(&in); *sound; sound++)
             *out++ = *sound;

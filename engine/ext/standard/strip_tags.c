@@ -117,12 +117,29 @@ ZL_INLINE zl_vector mark_in_tag(zl_vector bytes, const void *data) {
     return mark_in_text(bytes, NULL) | (bytes == '?') | zl_vector_between(bytes, '!', '"') | (bytes == '\'');
 }
 
+// Copies text and drops tags for as long as those hold nothing but a name.
+static void strip_simple_tags(stripper *state, const char *end) {
+    const char *at = state->at;
+    char *out = state->out;
+    bool is_plain = !state->allowed && !state->depth && !state->quote && !state->is_xml;
+    for (;;) {
+        zl_scan_copy(&out, &at, end, mark_in_text, NULL);
+        if (at == end || *at != '<' || !is_plain || zl_is_white_space(at[1])) break;
+        const char *close = at + 1;
+        while (zl_is_letter(*close) || *close == '/' || zl_is_digit(*close)) close++;
+        if (*close != '>') break;
+        at = close + 1;
+    }
+    state->at = at;
+    state->out = out;
+}
+
 zl_string *zl_strip_tags(zl_context *cx, const zl_string *string, const zl_string *allowed, bool spaces_open_tags) {
     zl_string *result = zl_string_blank(cx, string->length + ZL_VECTOR_SIZE);
     stripper state = {string->bytes, string->bytes, result->bytes, .allowed = allowed,
                       .spaces_open_tags = spaces_open_tags};
     for (const char *end = zl_string_end(string);; state.at++) {
-        if (state.place == IN_TEXT) zl_scan_copy(&state.out, &state.at, end, mark_in_text, NULL);
+        if (state.place == IN_TEXT) strip_simple_tags(&state, end);
         if (state.place == IN_TAG) zl_scan_copy(&state.out, &state.at, end, mark_in_tag, NULL);
         if (state.at == end) break;
         switch (state.place) {
