@@ -13,8 +13,8 @@ ZL_INLINE uint32_t *zl_keys_heads(const zl_keys *keys) {
 
 ZL_INLINE uint32_t zl_hash_int(int64_t index) {
     enum { FEW = 4096 }; // Too few for any choice of them to make a long chain.
-if ((uint64_t)index < FEW) return (uint32_t)index;
-// Runs of 16 neighbours stay neighbours, for the cache's sake; the seed decides where each run lands.
+    if ((uint64_t)index < FEW) return (uint32_t)index;
+    // Runs of 16 neighbours stay neighbours, for the cache's sake; the seed decides where each run lands.
     __uint128_t product = (__uint128_t)(((uint64_t)index >> 4) ^ zl_hash_seed) * 0x9E3779B97F4A7C15U;
     uint64_t mixed = (uint64_t)product ^ (uint64_t)(product >> 64);
     return ((uint32_t)((mixed * zl_hash_seed) >> 32) + (uint32_t)index) & ~(uint32_t)ZL_HASH_STRING_BIT;

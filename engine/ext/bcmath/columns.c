@@ -16,11 +16,15 @@ static void lay_out(char *out, size_t width, const zl_decimal *number, size_t pl
     if (places > kept) memset(out, '0', places - kept);
 }
 
-static zl_string *format_digits(zl_context *cx, const char *digits, size_t width, size_t places, bool negative, size_t scale) {
+static zl_string *format_digits(zl_context *cx, const char *digits, size_t width, size_t places, bool negative,
+                                size_t scale) {
     const char *point = digits + width - places;
-    while (point - digits >= GROUP && memcmp(digits, "00000000", GROUP) == 0) digits += GROUP;
-    while (digits < point && *digits == '0') digits++;
-    return zl_decimal_format(cx, &(zl_decimal){digits, (size_t)(point - digits), point, places, places, negative}, scale);
+    while (point - digits >= GROUP && memcmp(digits, "00000000", GROUP) == 0)
+        digits += GROUP;
+    while (digits < point && *digits == '0')
+        digits++;
+    return zl_decimal_format(cx, &(zl_decimal){digits, (size_t)(point - digits), point, places, places, negative},
+                             scale);
 }
 
 static uint64_t read_group(const char *digits) {
@@ -35,14 +39,17 @@ ZL_INLINE void combine(char *left, const char *right, size_t width, bool subtrac
     uint64_t carry = 0;
     for (size_t at = width; at > 0;) {
         at -= GROUP;
-        uint64_t first = __builtin_bswap64(read_group(left + at)), second = __builtin_bswap64(read_group(right + at)) + carry, group;
-        carry = subtracts ? __builtin_sub_overflow(first, second, &group) : __builtin_add_overflow(first + each_byte * BIAS, second, &group);
+        uint64_t first = __builtin_bswap64(read_group(left + at)),
+                 second = __builtin_bswap64(read_group(right + at)) + carry, group;
+        carry = subtracts ? __builtin_sub_overflow(first, second, &group)
+                          : __builtin_add_overflow(first + each_byte * BIAS, second, &group);
         group = __builtin_bswap64(group - (group >> 7 & each_byte) * BIAS) | each_byte * '0';
         memcpy(left + at, &group, GROUP);
     }
 }
 
-zl_string *zl_decimal_add(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool subtracts, size_t scale) {
+zl_string *zl_decimal_add(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool subtracts,
+                          size_t scale) {
     size_t places = zl_max_size(left->fraction_length, right->fraction_length);
     size_t width = zl_round_up(zl_max_size(left->whole_length, right->whole_length) + places + 1, GROUP);
     char *room = zl_alloc(cx, 2 * width), *larger = room, *smaller = room + width;
@@ -53,10 +60,10 @@ zl_string *zl_decimal_add(zl_context *cx, const zl_decimal *left, const zl_decim
         combine(larger, smaller, width, false);
     } else {
         int order = memcmp(larger, smaller, width);
-if (order < 0) larger = smaller;
-if (order != 0) combine(larger, order < 0 ? room : smaller, width, true);
-if (order == 0) width = places = 0;
-negative ^= order < 0;
+        if (order < 0) larger = smaller;
+        if (order != 0) combine(larger, order < 0 ? room : smaller, width, true);
+        if (order == 0) width = places = 0;
+        negative ^= order < 0;
     }
     zl_string *text = format_digits(cx, larger, width, places, negative, scale);
     zl_free(cx, room);
@@ -76,7 +83,8 @@ static int64_t *as_groups(zl_context *cx, size_t count, const zl_decimal *number
     return groups;
 }
 
-static zl_string *format_groups(zl_context *cx, int64_t *groups, size_t count, size_t places, bool negative, size_t scale) {
+static zl_string *format_groups(zl_context *cx, int64_t *groups, size_t count, size_t places, bool negative,
+                                size_t scale) {
     for (size_t i = 0; i < count; i++) {
         uint64_t fours = (uint64_t)groups[i] / 10000 | (uint64_t)groups[i] % 10000 << 32;
         uint64_t hundreds = fours * 5243 >> 19 & 0x0000007F0000007F, pairs = hundreds | (fours - hundreds * 100) << 16;
@@ -99,13 +107,18 @@ static void add_multiple(int64_t *head, const int64_t *divisor, size_t count, in
     head[0] += sign * high + carry;
 }
 
-zl_string *zl_decimal_divide_closely(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool wants_remainder, size_t scale) {
+zl_string *zl_decimal_divide_closely(zl_context *cx, const zl_decimal *left, const zl_decimal *right,
+                                     bool wants_remainder, size_t scale) {
     enum { LEAST_DIVISOR = 16, MOST_STEPS = 6 };
-    size_t places = wants_remainder ? zl_max_size(left->fraction_length, right->fraction_length) : right->fraction_length;
+    size_t places =
+        wants_remainder ? zl_max_size(left->fraction_length, right->fraction_length) : right->fraction_length;
     size_t left_places = wants_remainder ? places : places + scale;
     size_t count = (right->whole_length + places + GROUP - 1) / GROUP;
-    size_t total = zl_max_size(count, (left->whole_length + left_places + GROUP - 1) / GROUP) + 1, steps = total - count;
-    if (!right->whole_length || count < LEAST_DIVISOR || steps > MOST_STEPS || (!wants_remainder && scale > steps * GROUP)) return NULL;
+    size_t total = zl_max_size(count, (left->whole_length + left_places + GROUP - 1) / GROUP) + 1,
+           steps = total - count;
+    if (!right->whole_length || count < LEAST_DIVISOR || steps > MOST_STEPS ||
+        (!wants_remainder && scale > steps * GROUP))
+        return NULL;
     int64_t *rest = as_groups(cx, total, left, left_places), *divisor = as_groups(cx, count, right, places);
     int64_t quotient[MOST_STEPS];
     for (size_t i = 0; i < steps; i++) {
@@ -113,9 +126,12 @@ zl_string *zl_decimal_divide_closely(zl_context *cx, const zl_decimal *left, con
         __int128 leading = ((__int128)rest[i] * GROUP_BASE + rest[i + 1]) * GROUP_BASE + rest[i + 2];
         quotient[i] = (int64_t)zl_min_size((size_t)(leading / (divisor[0] * GROUP_BASE + divisor[1])), GROUP_BASE - 1);
         if (quotient[i]) add_multiple(rest + i, divisor, count, -quotient[i]);
-        for (; rest[i] < 0; quotient[i]--) add_multiple(rest + i, divisor, count, 1);
+        for (; rest[i] < 0; quotient[i]--)
+            add_multiple(rest + i, divisor, count, 1);
     }
-    zl_string *text = wants_remainder ? format_groups(cx, rest, total, places, left->negative, scale) : format_groups(cx, quotient, steps, scale, left->negative != right->negative, scale);
+    zl_string *text = wants_remainder
+                          ? format_groups(cx, rest, total, places, left->negative, scale)
+                          : format_groups(cx, quotient, steps, scale, left->negative != right->negative, scale);
     zl_free(cx, divisor);
     zl_free(cx, rest);
     return text;

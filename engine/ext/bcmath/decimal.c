@@ -112,7 +112,8 @@ static void shift(decimal_registers *all, mpz_t integer, int64_t places) {
 
 // The integer has `places` decimals.
 static zl_string *store(zl_context *cx, const mpz_t integer, size_t places, size_t scale) {
-    if (scale == 0 && places == 0 && mpz_size(integer) <= 1 && mpz_getlimbn(integer, 0) <= INT64_MAX) return zl_string_from_int(cx, mpz_sgn(integer) * (int64_t)mpz_getlimbn(integer, 0));
+    if (scale == 0 && places == 0 && mpz_size(integer) <= 1 && mpz_getlimbn(integer, 0) <= INT64_MAX)
+        return zl_string_from_int(cx, mpz_sgn(integer) * (int64_t)mpz_getlimbn(integer, 0));
     char *room = zl_alloc(cx, places + mpz_sizeinbase(integer, 10) + 2), *digits = room + places;
     bool negative = *mpz_get_str(digits, 10, integer) == '-';
     size_t length = mpz_sgn(integer) ? strlen(digits += negative) : 0;
@@ -139,9 +140,11 @@ zl_string *zl_decimal_operate(zl_context *cx, zl_operator operation, const zl_de
         return NULL;
     }
     if (operation <= ZL_SUBTRACT) return zl_decimal_add(cx, left, right, operation == ZL_SUBTRACT, scale);
-zl_string *result = operation == ZL_MULTIPLY ? NULL : zl_decimal_divide_closely(cx, left, right, operation == ZL_MODULO, scale);
-if (result) return result;
-decimal_registers *all = registers_for(cx, digits_of(left) + digits_of(right) + (operation == ZL_DIVIDE ? scale : 0));
+    zl_string *result =
+        operation == ZL_MULTIPLY ? NULL : zl_decimal_divide_closely(cx, left, right, operation == ZL_MODULO, scale);
+    if (result) return result;
+    decimal_registers *all =
+        registers_for(cx, digits_of(left) + digits_of(right) + (operation == ZL_DIVIDE ? scale : 0));
     load(cx, all->left, left);
     load(cx, all->right, right);
     if (operation == ZL_DIVIDE) return divide(cx, all, left->fraction_length, right->fraction_length, scale);

@@ -30,9 +30,11 @@ bool zl_decimal_power_fits(const zl_decimal *base, int64_t exponent);
 // Results are cut, not rounded, to `scale` decimals. NULL comes with an exception.
 
 ZL_MUST_USE zl_string *zl_decimal_format(zl_context *cx, const zl_decimal *number, size_t scale);
-ZL_MUST_USE zl_string *zl_decimal_add(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool subtracts, size_t scale);
+ZL_MUST_USE zl_string *zl_decimal_add(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool subtracts,
+                                      size_t scale);
 // NULL, with no exception, unless the divisor is long and the quotient short.
-ZL_MUST_USE zl_string *zl_decimal_divide_closely(zl_context *cx, const zl_decimal *left, const zl_decimal *right, bool wants_remainder, size_t scale);
+ZL_MUST_USE zl_string *zl_decimal_divide_closely(zl_context *cx, const zl_decimal *left, const zl_decimal *right,
+                                                 bool wants_remainder, size_t scale);
 // From ZL_ADD to ZL_MODULO.
 ZL_MUST_USE zl_string *zl_decimal_operate(zl_context *cx, zl_operator operation, const zl_decimal *left,
                                           const zl_decimal *right, size_t scale);

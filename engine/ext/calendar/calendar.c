@@ -195,8 +195,9 @@ static int64_t fn_cal_to_jd(zl_context *cx, int64_t calendar, int64_t month, int
 static int64_t fn_cal_days_in_month(zl_context *cx, int64_t calendar, int64_t month, int64_t year) {
     if (!check_calendar(cx, calendar, 1) || !check_between(cx, month, 1, INT_MAX - 1, 2) || !check_year(cx, year, 3))
         return 0;
-    if (calendar == CAL_JEWISH && year >= 1 && year < INT_MAX - 2 && month <= 13) return jewish_month_length(month, jewish_new_year(year + 1) - jewish_new_year(year));
-int64_t start = day_of(calendar, year, month, 1), next = day_of(calendar, year, month + 1, 1);
+    if (calendar == CAL_JEWISH && year >= 1 && year < INT_MAX - 2 && month <= 13)
+        return jewish_month_length(month, jewish_new_year(year + 1) - jewish_new_year(year));
+    int64_t start = day_of(calendar, year, month, 1), next = day_of(calendar, year, month + 1, 1);
     if (!start) zl_throw(cx, ZL_VALUE_ERROR, "Invalid date");
     if (!next) next = day_of(calendar, year == -1 ? 1 : year + 1, 1, 1);
     return (!next && calendar == CAL_FRENCH ? LAST_FRENCH_DAY + 1 : next) - start;

@@ -163,10 +163,11 @@ static zl_array *fn_array_keys(zl_context *cx, zl_array *array, zl_value needle,
         return keys;
     }
     zl_value *out = keys->values;
-if (!array->keys && array->count == array->used) {
-for (int64_t i = 0, count = array->count; i < count; i++) *out++ = zl_int(i);
-return zl_list_end(keys, out);
-}
+    if (!array->keys && array->count == array->used) {
+        for (int64_t i = 0, count = array->count; i < count; i++)
+            *out++ = zl_int(i);
+        return zl_list_end(keys, out);
+    }
     ZL_ARRAY_EACH (array, position) {
         *out++ = zl_retain(zl_array_key_at(array, position));
     }

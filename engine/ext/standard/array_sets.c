@@ -184,7 +184,8 @@ static void match_sorted(zl_context *cx, operation *job) {
 }
 
 static zl_array *run(zl_context *cx, operation *job) {
-if (job->others.count == 0 && !job->intersects && job->keys == IGNORED && job->values == BUILT_IN) return zl_array_retain(job->array);
+    if (job->others.count == 0 && !job->intersects && job->keys == IGNORED && job->values == BUILT_IN)
+        return zl_array_retain(job->array);
     if (job->values == BUILT_IN) job->value_order = zl_order_of_flags(SORT_STRING, false);
     zl_selection selection;
     zl_selection_start(cx, &selection, job->array, true);

@@ -242,8 +242,8 @@ static zl_array *fn_array_column(zl_context *cx, zl_array *rows, zl_value column
     column index = {zl_is(index_key, ZL_STRING) ? zl_key_of(index_key.string) : index_key};
     zl_array *result = zl_array_new(cx, rows->count);
     zl_kind least_row = zl_is(column_key, ZL_NULL) ? ZL_NULL : ZL_ARRAY;
-for (const zl_value *at = rows->values, *end = at + rows->used; at < end; at++) {
-if (zl_kind_of(*at) < least_row) continue;
+    for (const zl_value *at = rows->values, *end = at + rows->used; at < end; at++) {
+        if (zl_kind_of(*at) < least_row) continue;
         zl_value row = zl_retain(zl_deref(*at));
         zl_value value = zl_is(column_key, ZL_NULL) ? zl_retain(row) : read_cell(cx, row, &values);
         zl_value key = zl_is(index_key, ZL_NULL) || !zl_is_defined(value) ? zl_undefined() : read_cell(cx, row, &index);

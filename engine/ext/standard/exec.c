@@ -162,7 +162,7 @@ static bool skip_wide_character(zl_context *cx, zl_buffer *out, const char **at,
 
 static bool check_length(zl_context *cx, size_t length, const char *what) {
     enum { LEAST_LIMIT = 4096 }; // By POSIX; asking for the real one is a system call.
-size_t limit = length <= LEAST_LIMIT - 3 ? LEAST_LIMIT : (size_t)sysconf(_SC_ARG_MAX);
+    size_t limit = length <= LEAST_LIMIT - 3 ? LEAST_LIMIT : (size_t)sysconf(_SC_ARG_MAX);
     if (length <= limit - 3) return true;
     zl_throw(cx, ZL_VALUE_ERROR, "%s exceeds the allowed length of %zu bytes", what, limit);
     return false;

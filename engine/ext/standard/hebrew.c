@@ -33,11 +33,13 @@ static void reorder(char *out, const char *text, size_t length) {
     bool hebrew = is_hebrew(*text);
     for (size_t start = 0, end = 1; start < length; start = end, hebrew = !hebrew) {
         if (!hebrew) end = (size_t)(zl_scan(text + end, text + length, mark_run_ends, NULL) - text);
-while (hebrew && end < length && (is_hebrew(text[end]) || is_neutral(text[end]) || text[end] == '\n')) end++;
+        while (hebrew && end < length && (is_hebrew(text[end]) || is_neutral(text[end]) || text[end] == '\n'))
+            end++;
         while (!hebrew && end > start + 1 && is_neutral(text[end - 1]) && text[end - 1] != '/' && text[end - 1] != '-')
             end--;
         if (!hebrew) zl_append(out + length - end, text + start, end - start);
-for (size_t i = start; hebrew && i < end; i++) out[length - 1 - i] = mirrored(text[i]);
+        for (size_t i = start; hebrew && i < end; i++)
+            out[length - 1 - i] = mirrored(text[i]);
     }
 }
 

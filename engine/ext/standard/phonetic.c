@@ -59,16 +59,16 @@ static const char *sound_of_g(word_reader *in) {
 }
 
 static bool is_vowel(char letter) {
-return among(letter, "AEIOU");
+    return among(letter, "AEIOU");
 }
 
 static bool softens(const char *next) {
-return *next == 'I' && among(next[1], "OA");
+    return *next == 'I' && among(next[1], "OA");
 }
 
 static const char *sound_of(word_reader *in) {
     const char *next = in->at + 1;
-    
+
     switch (*in->at) {
     case 'B': return before(in, 1) == 'M' ? "" : "B";
     case 'C': return sound_of_c(in);
@@ -112,10 +112,10 @@ static zl_string *fn_metaphone(zl_context *cx, zl_string *string, int64_t limit)
     for (word_reader in = {upper->bytes, upper->bytes}; *in.at && (!limit || out - key->bytes < limit); in.at++) {
         if (!zl_is_letter(*in.at) || (*in.at == before(&in, 1) && *in.at != 'C')) continue;
         if (started && among(*in.at, "AEIOUFJLMNR")) {
-if (among(*in.at, "FJLMNR")) *out++ = *in.at;
-continue;
-}
-const char *sound = started ? NULL : first_sound(&in);
+            if (among(*in.at, "FJLMNR")) *out++ = *in.at;
+            continue;
+        }
+        const char *sound = started ? NULL : first_sound(&in);
         started = true;
         for (sound = sound ? sound : sound_of(&in); *sound; sound++)
             *out++ = *sound;

@@ -126,7 +126,8 @@ static void strip_simple_tags(stripper *state, const char *end) {
         zl_scan_copy(&out, &at, end, mark_in_text, NULL);
         if (at == end || *at != '<' || !is_plain || zl_is_white_space(at[1])) break;
         const char *close = at + 1;
-        while (zl_is_letter(*close) || *close == '/' || zl_is_digit(*close)) close++;
+        while (zl_is_letter(*close) || *close == '/' || zl_is_digit(*close))
+            close++;
         if (*close != '>') break;
         at = close + 1;
     }

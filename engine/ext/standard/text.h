@@ -75,20 +75,20 @@ ZL_INLINE void zl_buffer_add_escaped(zl_context *cx, zl_buffer *buffer, const ch
             const char *block = at;
             size_t size = zl_min_size((size_t)(stop - block), ZL_VECTOR_SIZE);
             bool has_slack = end - block >= 2 * ZL_VECTOR_SIZE;
-for (uint32_t mask = zl_scan_block(block, stop, test, data); mask; mask &= mask - 1) {
-const char *marked = block + __builtin_ctz(mask);
-if (ZL_UNLIKELY(marked < at)) continue;
-ZL_LIKELY(has_slack) ? memcpy(out, at, ZL_VECTOR_SIZE) : zl_append(out, at, (size_t)(marked - at));
-out += marked - at;
-at = marked;
-out = escape(out, &at, end, data);
-}
-// Where the next block starts does not depend on this one's marks, so its load need not wait for them.
-if (ZL_UNLIKELY(at > block + size)) continue;
-ZL_LIKELY(has_slack) ? memcpy(out, at, ZL_VECTOR_SIZE) : zl_append(out, at, (size_t)(block + size - at));
-out += block + size - at;
-at = block + size;
-}
+            for (uint32_t mask = zl_scan_block(block, stop, test, data); mask; mask &= mask - 1) {
+                const char *marked = block + __builtin_ctz(mask);
+                if (ZL_UNLIKELY(marked < at)) continue;
+                ZL_LIKELY(has_slack) ? memcpy(out, at, ZL_VECTOR_SIZE) : zl_append(out, at, (size_t)(marked - at));
+                out += marked - at;
+                at = marked;
+                out = escape(out, &at, end, data);
+            }
+            // Where the next block starts does not depend on this one's marks, so its load need not wait for them.
+            if (ZL_UNLIKELY(at > block + size)) continue;
+            ZL_LIKELY(has_slack) ? memcpy(out, at, ZL_VECTOR_SIZE) : zl_append(out, at, (size_t)(block + size - at));
+            out += block + size - at;
+            at = block + size;
+        }
         buffer->length = (size_t)(out - buffer->bytes);
     }
 }
