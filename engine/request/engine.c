@@ -47,14 +47,26 @@ const char *zl_engine_keep(zl_engine *engine, const char *text) {
     return memcpy(zl_arena_alloc(&engine->arena, size), text, size);
 }
 
-static bool sapi_lacks_extension(zl_sapi sapi, const char *name) {
-    const char *found = strcasestr(sapis[sapi].missing_extensions, name);
+// The command line's cache is off unless asked for. Installers that run there make a site depend on APCu
+// when they see its functions, so those are then absent too.
+static bool hides_apcu(const zl_engine *engine) {
+    for (uint32_t i = 0; i < engine->configured.count; i++) {
+        const zl_configured *entry = &engine->configured.items[i];
+        bool loads = strcasecmp(entry->name, "extension") == 0 && strstr(entry->value, "apcu");
+        if (loads || strncmp(entry->name, "apc.", strlen("apc.")) == 0) return false;
+    }
+    return engine->options.sapi == ZL_SAPI_CLI;
+}
+
+static bool sapi_lacks_extension(const zl_engine *engine, const char *name) {
+    if (strcmp(name, "apcu") == 0) return hides_apcu(engine);
+    const char *found = strcasestr(sapis[engine->options.sapi].missing_extensions, name);
     return found && *name && found[-1] == ' ' && found[strlen(name)] == ' ';
 }
 
 bool zl_extension_is_loaded(const zl_engine *engine, const char *name) {
     for (const char *const *extension = zl_native_extensions; *extension; extension++) {
-        if (strcasecmp(*extension, name) == 0) return !sapi_lacks_extension(engine->options.sapi, *extension);
+        if (strcasecmp(*extension, name) == 0) return !sapi_lacks_extension(engine, *extension);
     }
     return false;
 }
@@ -66,10 +78,16 @@ static void list_disabled_functions(zl_context *cx) {
     zl_buffer list = {0};
     zl_buffer_add_text(cx, &list, sapis[sapi].missing_functions);
     const zl_native_list *functions = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
-    for (uint32_t i = 0; sapi == ZL_SAPI_APACHE && i < functions->count; i++) {
+    bool without_apcu = hides_apcu(engine);
+    // They are in alphabetical order, and the command line cannot afford to look at them all.
+    for (uint32_t i = 0; (sapi == ZL_SAPI_APACHE || without_apcu) && i < functions->count; i++) {
         const zl_native_function *function = functions->entries[i].item;
-        if (sapi_lacks_extension(sapi, function->extension)) zl_buffer_format(cx, &list, " %s", function->name);
+        if (without_apcu && strcmp(function->name, "apd") > 0) break;
+        if (sapi_lacks_extension(engine, function->extension) &&
+            (!without_apcu || strcmp(function->extension, "apcu") == 0))
+            zl_buffer_format(cx, &list, " %s", function->name);
     }
+
     zl_buffer_format(cx, &list, " %s", zl_ini_text(cx, ZL_INI(disable_functions)));
     zl_string *text = zl_buffer_finish(cx, &list);
     engine->disabled_functions = zl_engine_keep(engine, text->bytes);

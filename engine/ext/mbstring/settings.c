@@ -144,15 +144,11 @@ static bool set_substitute(zl_context *cx, zl_string *value, zl_ini_stage stage)
     return true;
 }
 
-//@ ini mbstring.internal_encoding = null all on_change(set_internal)
-static bool set_internal(zl_context *cx, zl_string *value, zl_ini_stage stage) {
-    deprecate(cx, "internal_encoding", value, stage);
-    const zl_encoding *encoding = value ? zl_encoding_find(value->bytes, value->length) : NULL;
-    if (!encoding && value && value->length) {
-        if (stage != ZL_INI_STARTUP) zl_warn(cx, "Unknown encoding \"%s\" in ini setting", value->bytes);
-        encoding = zl_utf8;
-    }
-    zl_mbstring(cx)->internal = encoding;
+//@ ini mbstring.http_input = null all on_change(set_input)
+static bool set_input(zl_context *cx, zl_string *value, zl_ini_stage stage) {
+    deprecate(cx, "http_input", value, stage);
+    zl_encoding_list list;
+    if (value && stage != ZL_INI_STARTUP && !zl_string_is(value, "pass")) read_list(cx, &list, value->bytes, 0);
     return true;
 }
 
@@ -174,11 +170,15 @@ static bool set_output(zl_context *cx, zl_string *value, zl_ini_stage stage) {
     return true;
 }
 
-//@ ini mbstring.http_input = null all on_change(set_input)
-static bool set_input(zl_context *cx, zl_string *value, zl_ini_stage stage) {
-    deprecate(cx, "http_input", value, stage);
-    zl_encoding_list list;
-    if (value && stage != ZL_INI_STARTUP && !zl_string_is(value, "pass")) read_list(cx, &list, value->bytes, 0);
+//@ ini mbstring.internal_encoding = null all on_change(set_internal)
+static bool set_internal(zl_context *cx, zl_string *value, zl_ini_stage stage) {
+    deprecate(cx, "internal_encoding", value, stage);
+    const zl_encoding *encoding = value ? zl_encoding_find(value->bytes, value->length) : NULL;
+    if (!encoding && value && value->length) {
+        if (stage != ZL_INI_STARTUP) zl_warn(cx, "Unknown encoding \"%s\" in ini setting", value->bytes);
+        encoding = zl_utf8;
+    }
+    zl_mbstring(cx)->internal = encoding;
     return true;
 }
 
