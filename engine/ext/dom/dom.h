@@ -3,6 +3,7 @@
 // A classic tree declares namespaces as libxml2 does. In a modern one a declaration is an ordinary attribute, and
 // a node's namespace belongs to the document.
 #pragma once
+#include "base/arena.h"
 #include "ext/libxml/libxml.h"
 
 #include <libxml/xmlsave.h>
@@ -265,3 +266,8 @@ void zl_xpath_release(zl_context *cx, zl_xpath_callbacks *callbacks);
 void zl_xpath_traverse(zl_visitor *visitor, const zl_xpath_callbacks *callbacks);
 // The nodes of a set as objects.
 ZL_MUST_USE zl_array *zl_xpath_nodes(zl_context *cx, zl_xml_document *document, const xmlNodeSet *set);
+
+// A clean-up for an arena.
+static inline void zl_dom_free_arena(void *arena) {
+    zl_arena_free(arena);
+}

@@ -101,7 +101,7 @@ typedef struct parse_space {
 // The parent is a document or a fragment. `context` is NULL for a document.
 static void parse_into(const conversion *job, const zl_string *text, const xmlNode *context, xmlNodePtr parent) {
     parse_space *space = zl_alloc_zeroed(job->cx, sizeof *space);
-    zl_cleanup_register(job->cx, &space->cleanup, (void (*)(void *))zl_arena_free, &space->arena);
+    zl_cleanup_register(job->cx, &space->cleanup, zl_dom_free_arena, &space->arena);
     GumboOptions options = {allocate, keep_allocation, &space->arena, .tab_stop = 1,
                             .fragment_context = GUMBO_TAG_LAST};
     if (context) {

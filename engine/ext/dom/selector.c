@@ -372,7 +372,7 @@ static zl_array *find(zl_context *cx, zl_object *self, const zl_string *text, se
     if (!root) return found;
     reader *in = zl_alloc(cx, sizeof *in);
     *in = (reader){cx, .at = text->bytes, .is_quirky = zl_dom_document(self)->is_quirky};
-    zl_cleanup_register(cx, &in->cleanup, (void (*)(void *))zl_arena_free, &in->arena);
+    zl_cleanup_register(cx, &in->cleanup, zl_dom_free_arena, &in->arena);
     const selector *list = read_list(in, false);
     if ((in->failed || in->at != text->bytes + text->length) && !cx->exception) {
         zl_throw_class(cx, ZL_CLASS(cx, DOMException), ZL_DOM_SYNTAX,
