@@ -6,6 +6,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 // Beside the program or module that holds the engine, as in a build folder; else where they are installed.
@@ -30,10 +31,23 @@ static void *find_library(const char *name) {
     return handle ? handle : open_library(name);
 }
 
+// Loading read pages of some hundred libraries, most of which a site never calls. They come back when touched.
+static int drop_clean_pages(struct dl_phdr_info *object, size_t size, void *unused) {
+    uintptr_t page = (uintptr_t)getpagesize();
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W || object->dlpi_name[0] != '/') continue;
+        uintptr_t start = zl_round_up(object->dlpi_addr + segment->p_vaddr, page);
+        uintptr_t end = (object->dlpi_addr + segment->p_vaddr + segment->p_filesz) / page * page;
+        if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
+    }
+    return 0;
+}
+
 const char *zl_load_libraries(void) {
     for (const char *const *name = zl_native_libraries; *name; name++) {
         if (!open_library(*name)) return dlerror();
     }
+    dl_iterate_phdr(drop_clean_pages, NULL);
     return NULL;
 }
 

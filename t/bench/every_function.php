@@ -97,8 +97,16 @@ if ($argc < 2) {
 if ($argv[1] === '--measure') {
     exit(json_encode(measure_all($argv[2])));
 }
-$theirs = times_on($argv[1], $argv[2] ?? '');
-$ours = array_intersect_key(times_on(PHP_BINARY, $argv[2] ?? ''), $theirs);
+// A case is timed for only a millisecond, so each engine has several turns and its best one counts.
+$theirs = $ours = [];
+for ($turn = 0; $turn < 3; $turn++) {
+    foreach (times_on($argv[1], $argv[2] ?? '') as $case => $time) {
+        $theirs[$case] = min($theirs[$case] ?? INF, $time);
+    }
+    foreach (array_intersect_key(times_on(PHP_BINARY, $argv[2] ?? ''), $theirs) as $case => $time) {
+        $ours[$case] = min($ours[$case] ?? INF, $time);
+    }
+}
 $ratios = [];
 foreach ($ours as $case => $time) {
     $ratios[$case] = $theirs[$case] / $time;
