@@ -183,7 +183,7 @@ static bool applies_early(const zl_native_ini *setting) {
 }
 
 // `values` has each setting's configured text, or NULL.
-static void apply_settings(zl_context *cx, const char *const *values, bool early) {
+static void apply_settings(zl_context *cx, const char *const *values) {
     // In the order of declaration, which is that of PHP's diagnostics.
     const zl_native_ini **settings = zl_alloc(cx, zl_native_settings.count * sizeof(void *));
     for (uint32_t i = 0; i < zl_native_settings.count; i++) {
@@ -191,7 +191,10 @@ static void apply_settings(zl_context *cx, const char *const *values, bool early
         settings[setting->index] = setting;
     }
     for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        if (values[i] && applies_early(settings[i]) == early) apply_setting(cx, settings[i], values[i]);
+        if (values[i] && applies_early(settings[i])) apply_setting(cx, settings[i], values[i]);
+    }
+    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+        if (values[i] && !applies_early(settings[i])) apply_setting(cx, settings[i], values[i]);
     }
     zl_free(cx, (void *)settings);
 }
@@ -206,8 +209,7 @@ static void apply_configuration(zl_context *cx) {
         if (!setting) check_spelling(cx, entry->name);
         if (setting && !entry->section && !entry->offset) values[setting->index] = entry->value;
     }
-    apply_settings(cx, values, true);
-    apply_settings(cx, values, false);
+    apply_settings(cx, values);
     zl_free(cx, (void *)values);
     for (const zl_configured *entry = first; entry < end; entry++) {
         if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0)

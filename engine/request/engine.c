@@ -18,6 +18,9 @@ static const struct {
     const char *missing_extensions; // Each between spaces.
     const char *missing_functions;
 } sapis[] = {
+#define APCU_FUNCTIONS                                                                                                 \
+    "apcu_enabled apcu_store apcu_add apcu_fetch apcu_exists apcu_delete apcu_inc apcu_dec apcu_cas apcu_entry "       \
+    "apcu_clear_cache apcu_key_info apcu_cache_info apcu_sma_info"
 #define APACHE_FUNCTIONS                                                                                               \
     "apache_get_modules apache_get_version apache_getenv apache_lookup_uri apache_note apache_setenv virtual "
 #define HEADER_FUNCTIONS "apache_request_headers apache_response_headers getallheaders "
@@ -78,16 +81,11 @@ static void list_disabled_functions(zl_context *cx) {
     zl_buffer list = {0};
     zl_buffer_add_text(cx, &list, sapis[sapi].missing_functions);
     const zl_native_list *functions = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
-    bool without_apcu = hides_apcu(engine);
-    // They are in alphabetical order, and the command line cannot afford to look at them all.
-    for (uint32_t i = 0; (sapi == ZL_SAPI_APACHE || without_apcu) && i < functions->count; i++) {
+    for (uint32_t i = 0; sapi == ZL_SAPI_APACHE && i < functions->count; i++) {
         const zl_native_function *function = functions->entries[i].item;
-        if (without_apcu && strcmp(function->name, "apd") > 0) break;
-        if (sapi_lacks_extension(engine, function->extension) &&
-            (!without_apcu || strcmp(function->extension, "apcu") == 0))
-            zl_buffer_format(cx, &list, " %s", function->name);
+        if (sapi_lacks_extension(engine, function->extension)) zl_buffer_format(cx, &list, " %s", function->name);
     }
-
+    if (hides_apcu(engine)) zl_buffer_add_text(cx, &list, " " APCU_FUNCTIONS);
     zl_buffer_format(cx, &list, " %s", zl_ini_text(cx, ZL_INI(disable_functions)));
     zl_string *text = zl_buffer_finish(cx, &list);
     engine->disabled_functions = zl_engine_keep(engine, text->bytes);

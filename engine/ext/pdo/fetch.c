@@ -1,5 +1,6 @@
 // Fetching rows, in each of PDO's modes.
 #include "ext/pdo/pdo.h"
+#include "ext/standard/row_object.h"
 #include "request/stream.h"
 
 //@ extension PDO
@@ -85,22 +86,6 @@ static zl_array *row_as_array(zl_context *cx, zl_pdo_statement *statement, int64
     return row;
 }
 
-// Takes the row over.
-static void fill_object(zl_context *cx, zl_object *object, zl_array *row, const zl_class *scope) {
-    row = zl_array_to_properties(cx, row);
-    ZL_ARRAY_EACH (row, position) {
-        if (!cx->exception)
-            zl_write_property(cx, object, zl_array_key_at(row, position).string, scope, row->values[position]);
-    }
-    zl_array_release(cx, row);
-}
-
-static void run_constructor(zl_context *cx, zl_object *object, zl_value arguments) {
-    zl_callable constructor = {object->class->magic[ZL_MAGIC_CONSTRUCT], object, object->class};
-    if (constructor.function)
-        zl_release(cx, zl_call_with(cx, &constructor, 0, NULL, zl_is(arguments, ZL_ARRAY) ? arguments.array : NULL));
-}
-
 static zl_value row_as_instance(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_fetching *how,
                                 uint32_t first) {
     const zl_class *class = how->class;
@@ -117,9 +102,10 @@ static zl_value row_as_instance(zl_context *cx, zl_pdo_statement *statement, con
         zl_array_release(cx, row);
         return zl_undefined();
     }
-    if (how->mode & PDO_FETCH_PROPS_LATE) run_constructor(cx, object, how->subject);
-    fill_object(cx, object, row, class);
-    if (!(how->mode & PDO_FETCH_PROPS_LATE)) run_constructor(cx, object, how->subject);
+    zl_array *arguments = zl_is(how->subject, ZL_ARRAY) ? how->subject.array : NULL;
+    if (how->mode & PDO_FETCH_PROPS_LATE) zl_row_construct(cx, object, arguments);
+    zl_row_fill(cx, object, row, class);
+    if (!(how->mode & PDO_FETCH_PROPS_LATE)) zl_row_construct(cx, object, arguments);
     return zl_object_value(object);
 }
 
@@ -161,7 +147,7 @@ static zl_value current_row(zl_context *cx, zl_object *self, const zl_pdo_fetchi
     }
     case PDO_FETCH_INTO:
         if (how->subject.tag != ZL_TAG_OBJECT) break;
-        fill_object(cx, how->subject.object, row_as_array(cx, statement, PDO_FETCH_ASSOC, first), NULL);
+        zl_row_fill(cx, how->subject.object, row_as_array(cx, statement, PDO_FETCH_ASSOC, first), NULL);
         return zl_retain(how->subject);
     default: return zl_array_value(row_as_array(cx, statement, kind, first));
     }

@@ -125,8 +125,7 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
     PGconn *handle = handle_of(pdo);
     const PGresult *result = statement ? ((cursor *)statement->handle)->result.handle : NULL;
     switch (attribute) {
-    case PDO_ATTR_CLIENT_VERSION:
-        return zl_string_value(zl_string_format(cx, "%d.%d", PQlibVersion() / 10000, PQlibVersion() % 10000));
+    case PDO_ATTR_CLIENT_VERSION: return zl_string_value(zl_pg_client_version(cx));
     case PDO_ATTR_SERVER_VERSION:
         return zl_string_value(zl_string_from_c(cx, PQparameterStatus(handle, "server_version") ?: ""));
     case PDO_ATTR_CONNECTION_STATUS:

@@ -70,6 +70,10 @@ zl_string *zl_pg_adopt(zl_context *cx, void *text, size_t length) {
     return copy;
 }
 
+zl_string *zl_pg_client_version(zl_context *cx) {
+    return zl_string_format(cx, "%d.%d", PQlibVersion() / 10000, PQlibVersion() % 10000);
+}
+
 zl_string *zl_pg_message(zl_context *cx, const char *message) {
     size_t length = strlen(message);
     while (length > 0 && message[length - 1] == '\n')

@@ -25,6 +25,7 @@ bool zl_pg_hold(zl_context *cx, zl_pg_result *result, PGresult *handle);
 ExecStatusType zl_pg_command(PGconn *handle, const char *command);
 // Copies text that libpq allocated, and frees it. NULL for NULL.
 zl_string *zl_pg_adopt(zl_context *cx, void *text, size_t length);
+zl_string *zl_pg_client_version(zl_context *cx);
 // Without its last line feed and full stop.
 zl_string *zl_pg_message(zl_context *cx, const char *message);
 zl_string *zl_pg_quote_name(zl_context *cx, PGconn *handle, const zl_string *name);

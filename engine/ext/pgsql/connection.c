@@ -278,8 +278,7 @@ static zl_array *version(zl_context *cx, zl_object *object) {
     PGconn *handle = zl_pg_handle_of(cx, object);
     if (!handle) return NULL;
     zl_array *facts = zl_array_new_map(cx, 16);
-    zl_array_set(cx, facts, ZL_STR("client"),
-                 zl_string_value(zl_string_format(cx, "%d.%d", PQlibVersion() / 10000, PQlibVersion() % 10000)));
+    zl_array_set(cx, facts, ZL_STR("client"), zl_string_value(zl_pg_client_version(cx)));
     zl_array_set(cx, facts, ZL_STR("protocol"), zl_int(PQprotocolVersion(handle)));
     zl_array_set(cx, facts, ZL_STR("server"),
                  zl_string_value(zl_string_from_c(cx, PQparameterStatus(handle, "server_version") ?: "")));

@@ -13,6 +13,20 @@ const zl_class *zl_row_class(zl_context *cx, zl_string *name, const zl_array *ar
     return cx->exception ? NULL : class;
 }
 
+void zl_row_fill(zl_context *cx, zl_object *object, zl_array *row, const zl_class *scope) {
+    row = zl_array_to_properties(cx, row);
+    ZL_ARRAY_EACH (row, at) {
+        if (!cx->exception) zl_write_property(cx, object, zl_array_key_at(row, at).string, scope, row->values[at]);
+    }
+    zl_array_release(cx, row);
+}
+
+void zl_row_construct(zl_context *cx, zl_object *object, zl_array *arguments) {
+    if (cx->exception) return;
+    zl_callable constructor = {object->class->magic[ZL_MAGIC_CONSTRUCT], object, object->class};
+    if (constructor.function) zl_release(cx, zl_call_with(cx, &constructor, 0, NULL, arguments));
+}
+
 zl_object *zl_row_object(zl_context *cx, const zl_class *class, zl_array *row, zl_array *arguments) {
     if (class == ZL_CLASS(cx, stdClass)) {
         zl_object *object = zl_to_object(cx, zl_array_value(row));
@@ -20,12 +34,7 @@ zl_object *zl_row_object(zl_context *cx, const zl_class *class, zl_array *row, z
         return object;
     }
     zl_object *object = zl_object_new(cx, class);
-    row = zl_array_to_properties(cx, row);
-    ZL_ARRAY_EACH (row, at) {
-        if (!cx->exception) zl_write_property(cx, object, zl_array_key_at(row, at).string, class, row->values[at]);
-    }
-    zl_array_release(cx, row);
-    zl_callable constructor = {class->magic[ZL_MAGIC_CONSTRUCT], object, class};
-    if (constructor.function && !cx->exception) zl_release(cx, zl_call_with(cx, &constructor, 0, NULL, arguments));
+    zl_row_fill(cx, object, row, class);
+    zl_row_construct(cx, object, arguments);
     return object;
 }
