@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define ZL_VERSION "0.1.0"
 #define ZL_PHP_VERSION "8.5.9"
 #define ZL_PHP_VERSION_ID 80509
@@ -56,15 +60,29 @@ typedef struct zl_host {
     void (*finish)(void *data, const char *bytes, size_t length, bool early);
     // `priority` is syslog's.
     void (*log)(void *data, int priority, const char *message);
+    // Takes what would go to zlife.slow_log.
+    void (*log_slow)(void *data, const char *message);
     // The CGI variables, for $_SERVER and getenv().
     void (*each_variable)(void *data, zl_pair_visitor visit, void *sink);
     const char *(*variable)(void *data, const char *name);
     void (*each_header)(void *data, zl_pair_visitor visit, void *sink);
     const char *(*header)(void *data, const char *name);
+    // For fpm_get_status(). A `#` comes before the name of a number, and a NULL name before each worker's facts.
+    void (*each_status)(void *data, zl_pair_visitor visit, void *sink);
     const zl_server_calls *server;
 } zl_host;
 
-typedef enum zl_sapi { ZL_SAPI_CLI, ZL_SAPI_CLI_SERVER, ZL_SAPI_CGI, ZL_SAPI_APACHE } zl_sapi;
+typedef enum zl_sapi {
+    ZL_SAPI_CLI,
+    ZL_SAPI_CLI_SERVER,
+    ZL_SAPI_CGI,
+    ZL_SAPI_APACHE,
+    ZL_SAPI_FASTCGI,
+    ZL_SAPI_FPM,
+    ZL_SAPI_EMBED,
+} zl_sapi;
+
+typedef struct zl_module zl_module;
 
 typedef struct zl_status_board zl_status_board;
 
@@ -81,6 +99,7 @@ typedef struct zl_engine_options {
     void *host_data;
     char *title; // The memory that ps shows, for cli_set_process_title(). May be NULL.
     size_t title_size;
+    const zl_module *const *modules; // Extensions that are part of the program; ends with NULL. May be NULL.
 } zl_engine_options;
 
 // NULL when the system refuses memory. Starts no thread and keeps no descriptor, so the process may then fork.
@@ -93,12 +112,24 @@ const char *zl_engine_configured(const zl_engine *engine, const char *name);
 // The settings whose value is not their built-in one. Either text may be NULL.
 void zl_engine_each_change(const zl_engine *engine, void (*visit)(const char *name, const char *was, const char *is));
 
+// Reads a file of the host's own in php.ini's syntax. A section's heading comes with a NULL `name`, and `offset` is
+// that of `name[offset] =`, else NULL. False, after a message to the host's log, if the file is unreadable or
+// malformed.
+typedef void (*zl_ini_visitor)(void *sink, const char *name, const char *offset, const char *value);
+bool zl_engine_read_ini(zl_engine *engine, const char *path, zl_ini_visitor visit, void *sink);
+
 // A setting for one request, as php_value gives it.
 typedef struct zl_request_setting {
     const char *name;
     const char *value;
     bool admin; // May change any setting, and scripts cannot change it back.
 } zl_request_setting;
+
+// Before the first request: makes these hold for every request, `extension` and `disable_functions` among them.
+// False when the system refuses memory.
+bool zl_engine_add_settings(zl_engine *engine, const zl_request_setting *settings, size_t count);
+// From any thread: a fatal error ends the PHP code that runs for this `host_data`, at its next loop or callback.
+void zl_engine_terminate(zl_engine *engine, const void *host_data);
 
 // Any text may be NULL.
 typedef struct zl_request_options {
@@ -130,6 +161,8 @@ typedef enum zl_action {
     ZL_LINT,
     ZL_HIGHLIGHT,
     ZL_STRIP,
+    ZL_DUMP_TREE,
+    ZL_DUMP_BYTECODE,
 } zl_action;
 
 typedef struct zl_script {
@@ -151,6 +184,9 @@ zl_context *zl_request_start(zl_engine *engine, const zl_request_options *option
 // ZL_STOPPED after exit() or a fatal error. May be called again.
 zl_outcome zl_request_run(zl_context *cx, const zl_script *script);
 void zl_request_set_global(zl_context *cx, const char *name, const char *bytes, size_t length);
+// Calls C code that may use the engine's other headers, and through them call PHP. ZL_STOPPED after exit(), a fatal
+// error, or an exception that it leaves pending, which is reported as uncaught.
+zl_outcome zl_request_enter(zl_context *cx, void (*run)(zl_context *cx, void *data), void *data);
 // From inside zl_server_calls.include: runs a file in the running request, with its output going to `host_data`.
 void zl_request_nest(zl_context *cx, const char *path, void *host_data);
 // Runs the shutdown table, whatever happened before, and gives the context back.
@@ -183,3 +219,7 @@ size_t zl_status_board_size(size_t processes, size_t requests);
 zl_status_board *zl_status_board_create(void *memory, size_t processes, size_t requests);
 void zl_status_each_process(zl_status_board *board, void (*visit)(void *sink, const zl_status_process *), void *sink);
 void zl_status_each_request(zl_status_board *board, void (*visit)(void *sink, const zl_status_request *), void *sink);
+
+#ifdef __cplusplus
+}
+#endif

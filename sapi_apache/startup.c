@@ -13,11 +13,6 @@
 // mod_http2 has threads of its own, and a server-side include takes a second context.
 enum { CONTEXTS_PER_THREAD = 4 };
 
-// A visitor must learn nothing from a server that has no php.ini.
-static const zl_pair safe_defaults[] = {
-    {"display_errors", "0"}, {"display_startup_errors", "0"}, {"log_errors", "1"}, {"expose_php", "0"}, {NULL},
-};
-
 zlife_server_config *zlife_main_config(void) {
     return ap_get_module_config(ap_server_conf->module_config, &zlife_module);
 }
@@ -117,7 +112,6 @@ int zlife_start_engine(apr_pool_t *config_pool, apr_pool_t *log_pool, apr_pool_t
         .sapi = ZL_SAPI_APACHE,
         .ini_path = ini_path,
         .ini_scan_path = scan_path,
-        .ini_defaults = safe_defaults,
         .serves_many = true,
         .board = config->board,
         .host = &startup_host,

@@ -1,5 +1,6 @@
 // A generation's memory, interned strings and symbols.
 #include "code/generation.h"
+#include "code/catalog.h"
 #include "code/native.h"
 #include "value/error.h"
 #include "value/keys.h"
@@ -26,7 +27,7 @@ static void *allocate(zl_generation *generation, size_t size) {
     return offset + size <= reserved_size - HUGE_PAGE_SIZE ? generation->base + offset : NULL;
 }
 
-zl_generation *zl_generation_create(uint64_t serial) {
+zl_generation *zl_generation_create(uint64_t serial, const zl_catalog *catalog) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     char *range = mmap(NULL, reserved_size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (range == MAP_FAILED) return NULL;
@@ -38,9 +39,10 @@ zl_generation *zl_generation_create(uint64_t serial) {
     generation->base = (char *)generation;
     generation->used = zl_round_up(sizeof *generation, 64);
     generation->serial = serial;
+    generation->catalog = catalog;
     generation->slot_count = 1;
     generation->class_count = 1;
-    generation->builtin_classes = allocate(generation, zl_native_symbols[ZL_SYMBOL_CLASS].count * sizeof(zl_class *));
+    generation->builtin_classes = allocate(generation, catalog->symbols[ZL_SYMBOL_CLASS].count * sizeof(zl_class *));
     pthread_mutex_init(&generation->lock, NULL);
     return generation;
 }
@@ -236,7 +238,7 @@ static const zl_symbol *find_symbol(zl_context *cx, zl_symbol_kind kind, zl_stri
     zl_shared_set *set = &cx->generation->symbols[kind];
     zl_symbol *symbol = zl_shared_set_find(set, key->bytes, key->length, zl_string_hash(key));
     if (symbol) return symbol;
-    const void *native = zl_native_find(&zl_native_symbols[kind], key->bytes, key->length);
+    const void *native = zl_native_find(&zl_catalog_of(cx)->symbols[kind], key->bytes, key->length);
     if (!native && !create) return NULL;
     symbol = zl_generation_alloc(cx, sizeof *symbol);
     symbol->key = zl_intern(cx, key->bytes, key->length);

@@ -24,13 +24,13 @@ struct zl_generation {
     zl_shared_set symbols[ZL_SYMBOL_KINDS];
     zl_shared_set evals;
     const zl_class *_Atomic *builtin_classes; // By zl_native_class.index.
-    const char *disabled_functions;           // The setting's text, or NULL. Set by the engine, which owns it.
+    const struct zl_catalog *catalog;         // The engine's.
     size_t pins;                              // Requests that use it; the engine's to count.
     struct zl_unit_cache *units;              // The engine's to make and free.
 };
 
 // NULL when the kernel refuses the address space.
-zl_generation *zl_generation_create(uint64_t serial);
+zl_generation *zl_generation_create(uint64_t serial, const struct zl_catalog *catalog);
 void zl_generation_destroy(zl_generation *generation);
 
 // An item of a shared set starts with its key, a static string.

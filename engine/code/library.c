@@ -9,17 +9,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// Beside the program or module that holds the engine, as in a build folder; else where they are installed.
-static void *open_library(const char *name) {
+void zl_library_path(const char *name, char *path) {
     Dl_info info;
     struct link_map *self;
     char origin[PATH_MAX];
-    char path[PATH_MAX + NAME_MAX];
-    dladdr1((void *)open_library, &info, (void **)&self, RTLD_DL_LINKMAP);
+    dladdr1((void *)zl_library_path, &info, (void **)&self, RTLD_DL_LINKMAP);
     if (!realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", origin)) origin[0] = '\0';
     const char *slash = strrchr(origin, '/');
-    snprintf(path, sizeof path, "%.*s/ext/%s.so", slash ? (int)(slash - origin) : 0, origin, name);
-    if (!slash || access(path, F_OK) != 0) snprintf(path, sizeof path, "%s/%s.so", ZL_EXTENSION_FOLDER, name);
+    snprintf(path, PATH_MAX, "%.*s/ext/%s.so", slash ? (int)(slash - origin) : 0, origin, name);
+    if (!slash || access(path, F_OK) != 0) snprintf(path, PATH_MAX, "%s/%s.so", ZL_EXTENSION_FOLDER, name);
+}
+
+static void *open_library(const char *name) {
+    char path[PATH_MAX];
+    zl_library_path(name, path);
     return dlopen(path, RTLD_LAZY | RTLD_NODELETE);
 }
 

@@ -6,6 +6,9 @@
 // Ends with NULL.
 extern const char *const zl_native_libraries[];
 
+// Beside the program or module that holds the engine, as in a build folder; else where they are installed.
+// `path` has room for PATH_MAX bytes.
+void zl_library_path(const char *name, char *path);
 // For a server, before it drops its privileges. Gives NULL, or the loader's message.
 const char *zl_load_libraries(void);
 // A fatal error if the library or the symbol is missing.

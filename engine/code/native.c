@@ -2,6 +2,7 @@
 // Threads may race to do so: the first to publish wins, and the others' work is never used.
 #include "code/native.h"
 
+#include "code/catalog.h"
 #include "code/generation.h"
 #include "code/library.h"
 #include "code/link.h"
@@ -41,16 +42,9 @@ static void attach(const zl_function *compiled, zl_native_glue glue, uint32_t fl
 }
 
 bool zl_function_is_disabled(zl_context *cx, const char *name) {
-    const char *list = cx->generation->disabled_functions;
+    const char *list = zl_catalog_of(cx)->disabled_functions;
     // The language constructs among the functions cannot be switched off.
-    if (!list || !strcmp(name, "exit") || !strcmp(name, "die") || !strcmp(name, "clone")) return false;
-    size_t length = strlen(name);
-    while (*(list += strspn(list, ", \t\r\n"))) {
-        size_t word_length = strcspn(list, ", \t\r\n");
-        if (word_length == length && zl_bytes_equal_folded(list, name, length)) return true;
-        list += word_length;
-    }
-    return false;
+    return list && zl_word_list_has(list, name) && !zl_word_list_has("exit die clone", name);
 }
 
 const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol) {
@@ -99,10 +93,10 @@ static zl_value static_value(zl_context *cx, const zl_native_constant *native) {
 zl_value zl_builtin_constant_value(zl_context *cx, const zl_string *name) {
     const zl_native_constant *native;
     if (strstr(name->bytes, "::")) {
-        native = zl_native_find(&zl_native_class_constants, name->bytes, name->length);
+        native = zl_native_find(&zl_catalog_of(cx)->class_constants, name->bytes, name->length);
     } else {
         zl_string *key = zl_symbol_key(cx, ZL_SYMBOL_CONSTANT, (zl_string *)name);
-        native = zl_native_find(&zl_native_symbols[ZL_SYMBOL_CONSTANT], key->bytes, key->length);
+        native = zl_native_find(&zl_catalog_of(cx)->symbols[ZL_SYMBOL_CONSTANT], key->bytes, key->length);
         zl_string_release(cx, key);
     }
     native = zl_native_constant_loaded(cx, native);
@@ -135,7 +129,7 @@ static zl_attributes fill_deprecation(zl_context *cx, deprecation *storage, cons
 
 void zl_describe_builtin_constant(zl_context *cx, const zl_string *class_name, zl_class_constant *constant) {
     zl_string *key = zl_string_format(cx, "%s::%s", class_name->bytes, constant->name->bytes);
-    const zl_native_constant *native = zl_native_find(&zl_native_class_constants, key->bytes, key->length);
+    const zl_native_constant *native = zl_native_find(&zl_catalog_of(cx)->class_constants, key->bytes, key->length);
     zl_string_release(cx, key);
     native = zl_native_constant_loaded(cx, native);
     constant->value.value = static_value(cx, native);

@@ -3,9 +3,11 @@
 
 #include "code/unit_cache.h"
 #include "request/ini.h"
+#include "request/path.h"
 #include "vm/builtin.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -53,7 +55,7 @@ static void log_problem(zl_context *cx, zl_string *problem) {
     zl_string_release(cx, problem);
 }
 
-static void parse_text(zl_context *cx, const zl_ini_reader *reader, const zl_string *text) {
+static bool parse_text(zl_context *cx, const zl_ini_reader *reader, const zl_string *text) {
     // PHP would stop there and say nothing.
     if (zl_string_has_nul(text)) {
         log_problem(cx,
@@ -62,6 +64,7 @@ static void parse_text(zl_context *cx, const zl_ini_reader *reader, const zl_str
     }
     zl_string *error = zl_ini_parse(cx, reader, text);
     if (error) log_problem(cx, error);
+    return !error && !zl_string_has_nul(text);
 }
 
 static bool parse_file(zl_context *cx, zl_ini_reader reader, const char *path) {
@@ -143,18 +146,6 @@ static void scan_folders(zl_context *cx) {
     } while (*list++);
 }
 
-static void check_extension(zl_context *cx, const char *given) {
-    const char *slash = strrchr(given, '/');
-    const char *start = slash ? slash + 1 : given;
-    zl_string *name = zl_string_new(cx, start, strcspn(start, "."));
-    const char *known = zl_string_is_folded(name, "opcache") ? "Zend OPcache" : name->bytes;
-    if (name->length > 0 && !zl_extension_is_loaded(cx->engine, known)) {
-        zl_raise(cx, ZL_E_CORE_WARNING,
-                 "PHP Startup: Unable to load dynamic library '%s' (zlife has no such extension)", given);
-    }
-    zl_string_release(cx, name);
-}
-
 // PHP ignores these silently, and an administrator then runs without the setting that they believe in.
 static void check_spelling(zl_context *cx, const char *name) {
     char plain[64];
@@ -162,7 +153,7 @@ static void check_spelling(zl_context *cx, const char *name) {
     for (const char *next = name; *next && length < sizeof plain; next++) {
         if (*next > ' ' && *next <= '~') plain[length++] = zl_lower(*next);
     }
-    const zl_native_ini *meant = zl_ini_find(plain, length);
+    const zl_native_ini *meant = zl_ini_find(cx, plain, length);
     if (!meant) return;
     log_problem(cx, zl_string_format(cx,
                                      "the setting '%s' is ignored; write '%s', in that letter case and with no "
@@ -185,43 +176,61 @@ static bool applies_early(const zl_native_ini *setting) {
 // `values` has each setting's configured text, or NULL.
 static void apply_settings(zl_context *cx, const char *const *values) {
     // In the order of declaration, which is that of PHP's diagnostics.
-    const zl_native_ini **settings = zl_alloc(cx, zl_native_settings.count * sizeof(void *));
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+    const zl_native_ini **settings = zl_alloc(cx, zl_catalog_of(cx)->settings.count * sizeof(void *));
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
+        const zl_native_ini *setting = zl_catalog_of(cx)->settings.entries[i].item;
         settings[setting->index] = setting;
     }
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
         if (values[i] && applies_early(settings[i])) apply_setting(cx, settings[i], values[i]);
     }
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
         if (values[i] && !applies_early(settings[i])) apply_setting(cx, settings[i], values[i]);
     }
     zl_free(cx, (void *)settings);
 }
 
-static void apply_configuration(zl_context *cx) {
-    if (cx->engine->configured.count == 0) return;
-    const zl_configured *first = cx->engine->configured.items, *end = first + cx->engine->configured.count;
-    const char **values = zl_alloc_zeroed(cx, zl_native_settings.count * sizeof(char *));
-    values[ZL_INI(memory_limit)->index] = ZL_INI(memory_limit)->default_value; // Even that is under max_memory_limit.
+static void lock_settings(zl_context *cx, const zl_configured *first, const zl_configured *end) {
     for (const zl_configured *entry = first; entry < end; entry++) {
-        const zl_native_ini *setting = zl_ini_find(entry->name, strlen(entry->name));
+        const zl_native_ini *setting = entry->locked ? zl_ini_find(cx, entry->name, strlen(entry->name)) : NULL;
+        if (setting) cx->engine->settings[setting->index].locked = true;
+    }
+}
+
+void zl_configuration_apply(zl_context *cx) {
+    zl_engine *engine = cx->engine;
+    if (engine->applied_count == engine->configured.count) return;
+    const zl_configured *first = engine->configured.items + engine->applied_count;
+    const zl_configured *end = engine->configured.items + engine->configured.count;
+    engine->applied_count = engine->configured.count;
+    const char **values = zl_alloc_zeroed(cx, zl_catalog_of(cx)->settings.count * sizeof(char *));
+    // Even the default is under max_memory_limit.
+    values[ZL_INI(memory_limit)->index] = zl_ini_default(cx, ZL_INI(memory_limit))->bytes;
+    for (const zl_configured *entry = first; entry < end; entry++) {
+        const zl_native_ini *setting = zl_ini_find(cx, entry->name, strlen(entry->name));
         if (!setting) check_spelling(cx, entry->name);
         if (setting && !entry->section && !entry->offset) values[setting->index] = entry->value;
     }
     apply_settings(cx, values);
     zl_free(cx, (void *)values);
-    for (const zl_configured *entry = first; entry < end; entry++) {
-        if (strcasecmp(entry->name, "extension") == 0 || strcasecmp(entry->name, "zend_extension") == 0)
-            check_extension(cx, entry->value);
-    }
+    lock_settings(cx, first, end);
 }
 
-void zl_configuration_load(zl_context *cx) {
+// A visitor must learn nothing from a server that has no php.ini.
+static const zl_pair server_defaults[] = {
+    {"display_errors", "0"}, {"display_startup_errors", "0"}, {"log_errors", "1"}, {"expose_php", "0"}, {NULL},
+};
+
+static void add_defaults(zl_engine *engine, const zl_pair *defaults) {
+    for (const zl_pair *pair = defaults; pair && pair->name; pair++)
+        add_configured(engine, (zl_configured){.name = pair->name, .value = pair->value});
+}
+
+void zl_configuration_read(zl_context *cx) {
     zl_engine *engine = cx->engine;
     const zl_engine_options *options = &engine->options;
-    for (const zl_pair *pair = options->ini_defaults; pair && pair->name; pair++)
-        add_configured(engine, (zl_configured){.name = pair->name, .value = pair->value});
+    if (options->sapi == ZL_SAPI_APACHE || zl_is_fastcgi(options->sapi)) add_defaults(engine, server_defaults);
+    add_defaults(engine, options->ini_defaults);
     if (options->ini_path) {
         load_main_file_from(cx, options->ini_path);
     } else if (!options->no_ini_files && !load_main_file_from(cx, getenv("PHPRC"))) {
@@ -235,16 +244,64 @@ void zl_configuration_load(zl_context *cx) {
         parse_text(cx, &reader, text);
         zl_string_release(cx, text);
     }
-    apply_configuration(cx);
+}
+
+typedef struct host_file {
+    const char *path;
+    zl_ini_visitor visit;
+    void *sink;
+    bool is_sound;
+} host_file;
+
+static void visit_section(zl_context *cx, void *data, zl_string *name) {
+    const host_file *file = data;
+    file->visit(file->sink, NULL, NULL, name->bytes);
+}
+
+static void visit_entry(zl_context *cx, void *data, zl_string *name, zl_string *offset, zl_value value) {
+    const host_file *file = data;
+    file->visit(file->sink, name->bytes, offset ? offset->bytes : NULL, value.string->bytes);
+}
+
+static void read_host_file(zl_context *cx) {
+    host_file *file = cx->engine->startup_data;
+    struct stat status;
+    zl_string *text = zl_read_whole_file(cx, file->path, &status);
+    if (!text) {
+        log_problem(cx, zl_string_format(cx, "cannot read %s: %s", file->path, zl_error_text(errno)));
+        return;
+    }
+    zl_ini_reader reader = {.file = file->path, .section = visit_section, .entry = visit_entry, .data = file};
+    file->is_sound = parse_text(cx, &reader, text);
+    zl_string_release(cx, text);
+}
+
+bool zl_engine_read_ini(zl_engine *engine, const char *path, zl_ini_visitor visit, void *sink) {
+    host_file file = {path, visit, sink};
+    return zl_run_startup_request(engine, read_host_file, &file) && file.is_sound;
 }
 
 static void apply_local_setting(zl_context *cx, const char *name, zl_string *value, uint32_t authority) {
-    const zl_native_ini *setting = zl_ini_find(name, strlen(name));
+    const zl_native_ini *setting = zl_ini_find(cx, name, strlen(name));
     if (setting) zl_ini_change(cx, setting, value, authority, ZL_INI_HOST);
 }
 
 static void read_user_entry(zl_context *cx, void *data, zl_string *name, zl_string *offset, zl_value value) {
     if (!offset) apply_local_setting(cx, name->bytes, value.string, ZL_INI_PERDIR);
+}
+
+static void read_admin_entry(zl_context *cx, void *data, zl_string *name, zl_string *offset, zl_value value) {
+    if (!offset) apply_local_setting(cx, name->bytes, value.string, ZL_INI_SYSTEM);
+}
+
+// The web server may give settings in a FastCGI parameter.
+static void apply_parameter(zl_context *cx, zl_ini_reader reader) {
+    const zl_request_options *options = &cx->request->options;
+    const char *given = options->host->variable(options->host_data, reader.file);
+    if (!given) return;
+    zl_string *text = zl_string_from_c(cx, given);
+    parse_text(cx, &reader, text);
+    zl_string_release(cx, text);
 }
 
 // The length of `folder`, without trailing slashes, if the path lies in it; else -1.
@@ -259,6 +316,10 @@ void zl_configuration_apply_local(zl_context *cx) {
     const zl_request_options *options = &cx->request->options;
     const char *script = options->script;
     if (!script || !options->host->variable) return;
+    if (zl_current_sapi(cx) == ZL_SAPI_FPM) {
+        apply_parameter(cx, (zl_ini_reader){.file = "PHP_VALUE", .entry = read_user_entry});
+        apply_parameter(cx, (zl_ini_reader){.file = "PHP_ADMIN_VALUE", .entry = read_admin_entry});
+    }
     const char *host = options->host->variable(options->host_data, "SERVER_NAME");
     for (uint32_t i = 0; i < cx->engine->configured.count; i++) {
         const zl_configured *entry = &cx->engine->configured.items[i];

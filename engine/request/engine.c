@@ -15,8 +15,9 @@ enum { DEAD_BYTES_ALLOWED = 2 << 20 };
 
 static const struct {
     const char *name;
-    const char *missing_extensions; // Each between spaces.
+    const char *missing_extensions;
     const char *missing_functions;
+    bool shares_process;
 } sapis[] = {
 #define APCU_FUNCTIONS                                                                                                 \
     "apcu_enabled apcu_store apcu_add apcu_fetch apcu_exists apcu_delete apcu_inc apcu_dec apcu_cas apcu_entry "       \
@@ -25,10 +26,15 @@ static const struct {
     "apache_get_modules apache_get_version apache_getenv apache_lookup_uri apache_note apache_setenv virtual "
 #define HEADER_FUNCTIONS "apache_request_headers apache_response_headers getallheaders "
 #define CLI_FUNCTIONS "cli_get_process_title cli_set_process_title "
-    [ZL_SAPI_CLI] = {"cli", " apache2handler ", APACHE_FUNCTIONS HEADER_FUNCTIONS "fastcgi_finish_request"},
-    [ZL_SAPI_CLI_SERVER] = {"cli-server", " apache2handler ", APACHE_FUNCTIONS "fastcgi_finish_request"},
-    [ZL_SAPI_CGI] = {"cgi-fcgi", " apache2handler ", APACHE_FUNCTIONS CLI_FUNCTIONS "fastcgi_finish_request"},
-    [ZL_SAPI_APACHE] = {"apache2handler", " pcntl ", CLI_FUNCTIONS "dl chroot"},
+#define FPM_FUNCTIONS "fastcgi_finish_request fpm_get_status "
+#define PROCESS_FUNCTIONS CLI_FUNCTIONS "dl chroot "
+    [ZL_SAPI_CLI] = {"cli", "apache2handler", APACHE_FUNCTIONS HEADER_FUNCTIONS FPM_FUNCTIONS},
+    [ZL_SAPI_CLI_SERVER] = {"cli-server", "apache2handler", APACHE_FUNCTIONS FPM_FUNCTIONS},
+    [ZL_SAPI_CGI] = {"cgi-fcgi", "apache2handler", APACHE_FUNCTIONS CLI_FUNCTIONS FPM_FUNCTIONS},
+    [ZL_SAPI_APACHE] = {"apache2handler", "pcntl", PROCESS_FUNCTIONS "fpm_get_status", true},
+    [ZL_SAPI_FASTCGI] = {"cgi-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
+    [ZL_SAPI_FPM] = {"fpm-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS, true},
+    [ZL_SAPI_EMBED] = {"embed", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
 };
 
 zl_sapi zl_current_sapi(zl_context *cx) {
@@ -37,6 +43,10 @@ zl_sapi zl_current_sapi(zl_context *cx) {
 
 const char *zl_sapi_name(zl_context *cx) {
     return sapis[zl_current_sapi(cx)].name;
+}
+
+bool zl_shares_process(zl_context *cx) {
+    return sapis[zl_current_sapi(cx)].shares_process;
 }
 
 int64_t zl_now(void) {
@@ -63,12 +73,11 @@ static bool hides_apcu(const zl_engine *engine) {
 
 static bool sapi_lacks_extension(const zl_engine *engine, const char *name) {
     if (strcmp(name, "apcu") == 0) return hides_apcu(engine);
-    const char *found = strcasestr(sapis[engine->options.sapi].missing_extensions, name);
-    return found && *name && found[-1] == ' ' && found[strlen(name)] == ' ';
+    return zl_word_list_has(sapis[engine->options.sapi].missing_extensions, name);
 }
 
 bool zl_extension_is_loaded(const zl_engine *engine, const char *name) {
-    for (const char *const *extension = zl_native_extensions; *extension; extension++) {
+    for (const char *const *extension = engine->catalog.extensions; *extension; extension++) {
         if (strcasecmp(*extension, name) == 0) return !sapi_lacks_extension(engine, *extension);
     }
     return false;
@@ -81,39 +90,81 @@ static void list_disabled_functions(zl_context *cx) {
     zl_buffer list = {0};
     zl_buffer_add_text(cx, &list, sapis[sapi].missing_functions);
     const zl_native_list *functions = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
-    for (uint32_t i = 0; sapi == ZL_SAPI_APACHE && i < functions->count; i++) {
+    for (uint32_t i = 0; sapis[sapi].shares_process && i < functions->count; i++) {
         const zl_native_function *function = functions->entries[i].item;
-        if (sapi_lacks_extension(engine, function->extension)) zl_buffer_format(cx, &list, " %s", function->name);
+        if (strcmp(function->extension, "pcntl") == 0) zl_buffer_format(cx, &list, " %s", function->name);
     }
     if (hides_apcu(engine)) zl_buffer_add_text(cx, &list, " " APCU_FUNCTIONS);
     zl_buffer_format(cx, &list, " %s", zl_ini_text(cx, ZL_INI(disable_functions)));
     zl_string *text = zl_buffer_finish(cx, &list);
-    engine->disabled_functions = zl_engine_keep(engine, text->bytes);
-    cx->generation->disabled_functions = engine->disabled_functions;
+    engine->catalog.disabled_functions = zl_engine_keep(engine, text->bytes);
     zl_string_release(cx, text);
 }
 
 static void refuse_disabling_exit(zl_context *cx) {
-    const char *list = zl_ini_text(cx, ZL_INI(disable_functions));
-    for (size_t length; *(list += strspn(list, ", ")); list += length) {
-        length = strcspn(list, ", ");
-        if ((length == 4 && !strncmp(list, "exit", 4)) || (length == 3 && !strncmp(list, "die", 3)))
-            zl_raise(cx, ZL_E_WARNING, "Cannot disable function %.*s()", (int)length, list);
+    static const char *const names[] = {"exit", "die"};
+    for (size_t i = 0; i < ZL_COUNT_OF(names); i++) {
+        if (zl_word_list_has(zl_ini_text(cx, ZL_INI(disable_functions)), names[i]))
+            zl_raise(cx, ZL_E_WARNING, "Cannot disable function %s()", names[i]);
     }
 }
 
-static void configure(zl_context *cx) {
-    zl_configuration_load(cx);
-    list_disabled_functions(cx);
-    refuse_disabling_exit(cx);
-    const char *problem = cx->engine->options.serves_many ? zl_load_libraries() : NULL;
-    if (problem) zl_raise(cx, ZL_E_CORE_WARNING, "Unable to load an extension: %s", problem);
-    cx->engine->directory = zl_engine_keep(cx->engine, zl_current_directory(cx)->bytes);
+static void run_startup_hooks(zl_engine *engine, zl_context *cx) {
+    while (engine->started_count < engine->hooks[ZL_HOOK_MODULE_STARTUP].count)
+        engine->hooks[ZL_HOOK_MODULE_STARTUP].items[engine->started_count++].run(cx);
 }
 
-static void run_hooks(zl_engine *engine, zl_hook_point point, zl_context *cx) {
-    for (uint32_t i = 0; i < engine->hooks[point].count; i++)
+static void run_final_hooks(zl_engine *engine, zl_hook_point point, zl_context *cx) {
+    for (uint32_t i = engine->hooks[point].count; i-- > 0;)
         engine->hooks[point].items[i].run(cx);
+}
+
+static void read_configuration(zl_context *cx) {
+    zl_engine *engine = cx->engine;
+    zl_configuration_read(cx);
+    const char *problem = engine->options.serves_many ? zl_load_libraries() : NULL;
+    if (problem) zl_raise(cx, ZL_E_CORE_WARNING, "Unable to load an extension: %s", problem);
+}
+
+static void apply_configuration(zl_context *cx) {
+    zl_engine *engine = cx->engine;
+    engine->directory = zl_engine_keep(engine, zl_current_directory(cx)->bytes);
+    zl_configuration_apply(cx);
+    for (uint32_t i = 0; i < engine->startup_problems.count; i++)
+        zl_raise(cx, ZL_E_CORE_WARNING, "%s", engine->startup_problems.items[i]);
+    engine->startup_problems.count = 0;
+    list_disabled_functions(cx);
+    refuse_disabling_exit(cx);
+    run_startup_hooks(engine, cx);
+}
+
+static void destroy_generation(zl_generation *generation) {
+    if (!generation) return;
+    zl_unit_cache_destroy(generation->units);
+    zl_generation_destroy(generation);
+}
+
+static bool configure(zl_engine *engine) {
+    uint32_t module_count = engine->catalog.modules.count;
+    zl_modules_load(engine);
+    if (engine->catalog.modules.count > module_count) { // Its symbols do not know the new names.
+        destroy_generation(engine->generation);
+        engine->generation = NULL;
+    }
+    return zl_run_startup_request(engine, apply_configuration, NULL);
+}
+
+bool zl_engine_add_settings(zl_engine *engine, const zl_request_setting *settings, size_t count) {
+    for (const zl_request_setting *given = settings; given < settings + count; given++) {
+        // What php.ini disables stays disabled.
+        const char *before =
+            strcmp(given->name, "disable_functions") ? NULL : zl_engine_configured(engine, given->name);
+        char *value = zl_arena_alloc(&engine->arena, (before ? strlen(before) + 1 : 0) + strlen(given->value) + 1);
+        stpcpy(before && *before ? stpcpy(stpcpy(value, before), ",") : value, given->value);
+        zl_configured entry = {.name = zl_engine_keep(engine, given->name), .value = value, .locked = given->admin};
+        *ZL_PUSH(&engine->arena, engine->configured) = entry;
+    }
+    return configure(engine);
 }
 
 zl_engine *zl_engine_startup(const zl_engine_options *options) {
@@ -127,24 +178,12 @@ zl_engine *zl_engine_startup(const zl_engine_options *options) {
     pthread_mutex_init(&engine->lock, NULL);
     for (uint32_t i = 0; i < zl_native_hook_count; i++)
         *ZL_PUSH(&engine->arena, engine->hooks[zl_native_hooks[i].point]) = zl_native_hooks[i];
-    zl_ini_startup(engine);
-    run_hooks(engine, ZL_HOOK_MODULE_STARTUP, NULL);
-
-    // Whatever start-up leaves on the board would be inherited by every child.
-    engine->options.board = NULL;
-    if (!zl_run_startup_request(engine, configure)) {
-        zl_engine_shutdown(engine);
-        return NULL;
-    }
-    engine->options.board = options->board;
-    engine->request_count = 0;
-    return engine;
-}
-
-static void destroy_generation(zl_generation *generation) {
-    if (!generation) return;
-    zl_unit_cache_destroy(generation->units);
-    zl_generation_destroy(generation);
+    zl_catalog_start(&engine->catalog);
+    zl_ini_add_settings(engine, &zl_native_settings);
+    run_startup_hooks(engine, NULL);
+    if (zl_run_startup_request(engine, read_configuration, NULL) && configure(engine)) return engine;
+    zl_engine_shutdown(engine);
+    return NULL;
 }
 
 static bool is_idle(zl_engine *engine) {
@@ -164,14 +203,14 @@ bool zl_engine_shutdown(zl_engine *engine) {
     zl_status_leave(engine);
     for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
         next = worker->next;
-        run_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
+        run_final_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
         zl_context_destroy(worker->cx);
         pthread_mutex_destroy(&worker->timer.lock);
         free(worker->pending);
         free(worker);
     }
     destroy_generation(engine->generation);
-    run_hooks(engine, ZL_HOOK_MODULE_SHUTDOWN, NULL);
+    run_final_hooks(engine, ZL_HOOK_MODULE_SHUTDOWN, NULL);
     pthread_mutex_destroy(&engine->lock);
     zl_arena_free(&engine->arena);
     free(engine);
@@ -179,9 +218,8 @@ bool zl_engine_shutdown(zl_engine *engine) {
 }
 
 static zl_generation *create_generation(zl_engine *engine) {
-    zl_generation *generation = zl_generation_create(++engine->generation_count);
+    zl_generation *generation = zl_generation_create(++engine->generation_count, &engine->catalog);
     if (!generation) return NULL;
-    generation->disabled_functions = engine->disabled_functions;
     generation->units = zl_unit_cache_create(engine->options.serves_many);
     if (generation->units) return generation;
     zl_generation_destroy(generation);

@@ -1,8 +1,8 @@
 // The engine's own state, and the workers that it pools. For request/ and the functions that report on it.
 #pragma once
 #include "base/arena.h"
+#include "code/catalog.h"
 #include "code/generation.h"
-#include "code/native.h"
 #include "request/request.h"
 
 enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 };
@@ -10,12 +10,15 @@ enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 
 // What the watchdog knows of a request. All of it is under `lock`.
 typedef struct zl_timer {
     pthread_mutex_t lock;
-    clockid_t clock;    // The thread's CPU clock.
-    int64_t cpu_limit;  // Nanoseconds; 0 for none.
-    int64_t cpu_start;  // Negative until the watchdog first looks, which spares the request a system call.
-    int64_t slow_after; // Microseconds since 1970; 0 for never.
+    clockid_t clock;       // The thread's CPU clock.
+    int64_t cpu_limit;     // Nanoseconds; 0 for none.
+    int64_t cpu_start;     // Negative until the watchdog first looks, which spares the request a system call.
+    int64_t slow_after;    // Microseconds since 1970; 0 for never.
+    int64_t sample_period; // The profiler's, in microseconds; 0 when it is off.
+    const void *host_data;
     bool running;
     bool expired;
+    bool terminated;
 } zl_timer;
 
 // A context, with what stays with it between requests.
@@ -33,6 +36,7 @@ typedef struct zl_configured {
     const char *offset; // Of `name[offset] = value`, else NULL.
     const char *value;
     const char *section; // "PATH=..." or "HOST=..." when it holds only there, else NULL.
+    bool locked;         // Scripts cannot change it.
 } zl_configured;
 
 struct zl_engine {
@@ -40,15 +44,20 @@ struct zl_engine {
 
     // Written during start-up, then only read.
     zl_arena arena;
+    zl_catalog catalog;
     struct zl_ini_entry *settings; // By zl_native_ini.index.
     ZL_VECTOR(const zl_native_ini *) eager_settings;
     ZL_VECTOR(zl_configured) configured;
+    uint32_t applied_count; // Of `configured`.
+    uint32_t started_count; // Of the module_startup hooks.
+    ZL_VECTOR(const char *) startup_problems;
     ZL_VECTOR(const char *) scanned_files;
     ZL_VECTOR(zl_native_hook) hooks[ZL_HOOK_POINTS];
     const char *ini_file;
     const char *ini_scan_path;
-    const char *disabled_functions;
     const char *directory; // The process's working directory.
+
+    void *startup_data;
 
     _Atomic int64_t last_unique_time; // uniqid()'s.
 
@@ -82,13 +91,16 @@ void zl_engine_forked(zl_context *cx);
 const char *zl_engine_keep(zl_engine *engine, const char *text);
 bool zl_extension_is_loaded(const zl_engine *engine, const char *name);
 
-// Reads php.ini, the scan folders and the host's overrides, and makes them the settings' values.
-void zl_configuration_load(zl_context *cx);
+// Reads php.ini, the scan folders and the host's overrides.
+void zl_configuration_read(zl_context *cx);
+// These two take up what has been configured since zl_configuration_apply() last ran. No request runs during the first.
+void zl_modules_load(zl_engine *engine);
+void zl_configuration_apply(zl_context *cx);
 // Applies the [PATH=...] and [HOST=...] sections and the .user.ini files that hold for the request, as CGI does.
 void zl_configuration_apply_local(zl_context *cx);
 
-// Runs `run` as a request that has only settings and diagnostics. False when the system refuses memory.
-bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx));
+// Runs `run` as a request that has only settings, diagnostics and `startup_data`. False when the system refuses memory.
+bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx), void *data);
 
 // Microseconds since 1970.
 int64_t zl_now(void);

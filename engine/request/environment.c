@@ -4,6 +4,7 @@
 #include "vm/builtin.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 //@ state
@@ -47,6 +48,39 @@ zl_array *zl_environment(zl_context *cx) {
         }
     }
     return variables;
+}
+
+// A client can set it with a header.
+static bool is_proxy_variable(const char *name) {
+    return strcasecmp(name, "HTTP_PROXY") == 0;
+}
+
+const char *zl_visible_getenv(zl_context *cx, const char *name) {
+    const zl_request_options *options = &cx->request->options;
+    bool asks_host = zl_shares_process(cx) && options->host->variable && !is_proxy_variable(name);
+    const char *value = asks_host ? options->host->variable(options->host_data, name) : NULL;
+    return value ? value : zl_getenv(cx, name);
+}
+
+typedef struct variable_sink {
+    zl_context *cx;
+    zl_array *variables;
+} variable_sink;
+
+static void add_variable(void *data, const char *name, const char *value) {
+    variable_sink *sink = data;
+    if (is_proxy_variable(name)) return;
+    zl_string *key = zl_string_from_c(sink->cx, name);
+    zl_array_set_key(sink->cx, sink->variables, zl_key_of(key), zl_string_value(zl_string_from_c(sink->cx, value)));
+    zl_string_release(sink->cx, key);
+}
+
+zl_array *zl_visible_environment(zl_context *cx) {
+    const zl_request_options *options = &cx->request->options;
+    variable_sink sink = {cx, zl_environment(cx)};
+    if (zl_is_fastcgi(zl_current_sapi(cx)) && options->host->each_variable)
+        options->host->each_variable(options->host_data, add_variable, &sink);
+    return sink.variables;
 }
 
 char **zl_environment_block(zl_context *cx) {

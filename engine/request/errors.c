@@ -195,7 +195,7 @@ static void publish(zl_context *cx, const zl_last_error *last) {
 
     display_mode mode = current_display_mode(cx);
     if (phase <= ZL_PHASE_STARTUP && !zl_ini_bool(cx, ZL_INI(display_startup_errors))) mode = DISPLAY_NOWHERE;
-    if (phase == ZL_PHASE_MODULE_STARTUP && zl_current_sapi(cx) == ZL_SAPI_APACHE) mode = DISPLAY_NOWHERE;
+    if (phase == ZL_PHASE_MODULE_STARTUP && zl_shares_process(cx)) mode = DISPLAY_NOWHERE;
     if (zl_ini_bool(cx, ZL_INI(log_errors)) || (phase == ZL_PHASE_MODULE_STARTUP && mode == DISPLAY_NOWHERE)) {
         zl_string *line = zl_string_format(cx, "PHP %s:  %s in %s on line %u%s", error.label, error.message->bytes,
                                            error.file, error.line, error.stack);

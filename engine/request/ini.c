@@ -24,10 +24,13 @@ static zl_string *keep_string(zl_engine *engine, const char *bytes, size_t lengt
     return string;
 }
 
-void zl_ini_startup(zl_engine *engine) {
-    engine->settings = zl_arena_zeroed(&engine->arena, zl_native_settings.count * sizeof(zl_ini_entry));
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+void zl_ini_add_settings(zl_engine *engine, const zl_native_list *added) {
+    uint32_t count = engine->catalog.settings.count;
+    zl_ini_entry *entries = zl_arena_zeroed(&engine->arena, count * sizeof *entries);
+    if (engine->settings) memcpy(entries, engine->settings, (count - added->count) * sizeof *entries);
+    engine->settings = entries;
+    for (uint32_t i = 0; i < added->count; i++) {
+        const zl_native_ini *setting = added->entries[i].item;
         const char *value = setting->default_value;
         if (value) engine->settings[setting->index] = entry_for(keep_string(engine, value, strlen(value)));
         if (setting->eager) *ZL_PUSH(&engine->arena, engine->eager_settings) = setting;
@@ -39,8 +42,8 @@ void zl_ini_set_default(zl_engine *engine, const zl_native_ini *setting, const z
 }
 
 void zl_engine_each_change(const zl_engine *engine, void (*visit)(const char *name, const char *was, const char *is)) {
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+    for (uint32_t i = 0; i < engine->catalog.settings.count; i++) {
+        const zl_native_ini *setting = engine->catalog.settings.entries[i].item;
         const zl_string *value = engine->settings[setting->index].value;
         if (!value || (setting->default_value && zl_string_is(value, setting->default_value))) continue;
         visit(setting->name, setting->default_value, value->bytes);
@@ -56,7 +59,7 @@ void zl_ini_request_startup(zl_context *cx) {
     const zl_request_options *options = &cx->request->options;
     for (size_t i = 0; i < options->setting_count; i++) {
         const zl_request_setting *given = &options->settings[i];
-        const zl_native_ini *setting = zl_ini_find(given->name, strlen(given->name));
+        const zl_native_ini *setting = zl_ini_find(cx, given->name, strlen(given->name));
         if (!setting) continue;
         zl_string *value = zl_string_from_c(cx, given->value);
         zl_ini_change(cx, setting, value, given->admin ? ZL_INI_SYSTEM : ZL_INI_PERDIR, ZL_INI_HOST);
@@ -64,8 +67,8 @@ void zl_ini_request_startup(zl_context *cx) {
     }
 }
 
-const zl_native_ini *zl_ini_find(const char *name, size_t length) {
-    return zl_native_find(&zl_native_settings, name, length);
+const zl_native_ini *zl_ini_find(zl_context *cx, const char *name, size_t length) {
+    return zl_native_find(&zl_catalog_of(cx)->settings, name, length);
 }
 
 ZL_INLINE const zl_ini_entry *current_entry(zl_context *cx, const zl_native_ini *setting) {
@@ -101,7 +104,7 @@ uint32_t zl_ini_access(zl_context *cx, const zl_native_ini *setting) {
 static zl_ini_entry *own_entry(zl_context *cx, const zl_native_ini *setting) {
     zl_request *request = cx->request;
     if (!request->ini_changes) {
-        request->ini_changes = zl_alloc_zeroed(cx, zl_native_settings.count * sizeof(zl_ini_entry *));
+        request->ini_changes = zl_alloc_zeroed(cx, zl_catalog_of(cx)->settings.count * sizeof(zl_ini_entry *));
     }
     if (!request->ini_changes[setting->index]) {
         zl_ini_entry *entry = zl_alloc(cx, sizeof *entry);

@@ -10,15 +10,15 @@ typedef struct zl_ini_entry {
     bool locked; // By php_admin_value.
 } zl_ini_entry;
 
-// Gives every setting its declared default.
-void zl_ini_startup(zl_engine *engine);
+// Gives their declared defaults to the settings that have just joined the engine's catalog.
+void zl_ini_add_settings(zl_engine *engine, const zl_native_list *added);
 // During start-up only: the value that each request begins with.
 void zl_ini_set_default(zl_engine *engine, const zl_native_ini *setting, const zl_string *value);
 // Runs the eager on_change functions, then applies the host's settings.
 void zl_ini_request_startup(zl_context *cx);
 
 // NULL if no extension declares it.
-const zl_native_ini *zl_ini_find(const char *name, size_t length);
+const zl_native_ini *zl_ini_find(zl_context *cx, const char *name, size_t length);
 // Never NULL.
 const char *zl_ini_text(zl_context *cx, const zl_native_ini *setting);
 zl_string *zl_ini_default(zl_context *cx, const zl_native_ini *setting);

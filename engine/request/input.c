@@ -355,7 +355,8 @@ static zl_array *build_server(zl_context *cx) {
     if (!is_ordered(cx, 'S')) return zl_empty_array();
     const zl_request_options *options = &cx->request->options;
     zl_sapi sapi = zl_current_sapi(cx);
-    server_sink sink = {cx, sapi == ZL_SAPI_CLI || sapi == ZL_SAPI_CGI ? zl_environment(cx) : zl_array_new_map(cx, 48)};
+    bool has_environment = sapi != ZL_SAPI_APACHE && sapi != ZL_SAPI_CLI_SERVER;
+    server_sink sink = {cx, has_environment ? zl_environment(cx) : zl_array_new_map(cx, 48)};
     if (options->host->each_variable) options->host->each_variable(options->host_data, add_server_variable, &sink);
     if (options->authorization) add_credentials(&sink, options->authorization);
     zl_array_set(cx, sink.variables, ZL_STR("REQUEST_TIME_FLOAT"), zl_float((double)options->start_time / 1e6));
@@ -401,7 +402,7 @@ static zl_array *build_request(zl_context *cx) {
 
 static zl_array *build(zl_context *cx, zl_superglobal which) {
     if (which == ZL_SUPERGLOBAL_SERVER) return build_server(cx);
-    if (which == ZL_SUPERGLOBAL_ENV) return is_ordered(cx, 'E') ? zl_environment(cx) : zl_empty_array();
+    if (which == ZL_SUPERGLOBAL_ENV) return is_ordered(cx, 'E') ? zl_visible_environment(cx) : zl_empty_array();
     return which == ZL_SUPERGLOBAL_REQUEST ? build_request(cx) : zl_empty_array();
 }
 

@@ -56,19 +56,26 @@ static void run_startup_request(zl_context *cx, void *data) {
     zl_response_drain(cx);
 }
 
-bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx)) {
+bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx), void *data) {
     zl_request_options options = {
         .host = engine->options.host, .host_data = engine->options.host_data, .no_headers = true};
+    // Whatever start-up left on the board would be inherited by every child.
+    zl_status_board *board = engine->options.board;
+    engine->options.board = NULL;
+    engine->startup_data = data;
     zl_context *cx = begin_request(engine, &options);
-    if (!cx) return false;
-    zl_context_run(cx, run_startup_request, (void *)run);
-    zl_engine_return_worker(engine, cx->request->worker);
-    return true;
+    if (cx) {
+        zl_context_run(cx, run_startup_request, (void *)run);
+        zl_engine_return_worker(engine, cx->request->worker);
+        engine->request_count--;
+    }
+    engine->options.board = board;
+    return cx;
 }
 
 static void start_request(zl_context *cx) {
     zl_ini_request_startup(cx);
-    if (zl_current_sapi(cx) == ZL_SAPI_CGI) zl_configuration_apply_local(cx);
+    if (zl_current_sapi(cx) == ZL_SAPI_CGI || zl_is_fastcgi(zl_current_sapi(cx))) zl_configuration_apply_local(cx);
     zl_timer_start(cx);
     zl_response_startup(cx);
     zl_output_startup(cx);
@@ -97,6 +104,7 @@ typedef struct script_run {
 
 static bool run_unit(zl_context *cx, const zl_unit *unit) {
     zl_release(cx, zl_run_script(cx, unit));
+    zl_serve_clocks(cx);
     return zl_handle_uncaught(cx);
 }
 
@@ -179,15 +187,33 @@ static void run_script(zl_context *cx, void *data) {
     }
 }
 
-static void run_script_guarded(zl_context *cx, void *data) {
-    zl_run_guarded(cx, run_script, data);
+typedef struct visit {
+    void (*run)(zl_context *cx, void *data);
+    void *data;
+    zl_outcome outcome;
+} visit;
+
+static void run_visit(zl_context *cx, void *data) {
+    visit *self = data;
+    self->run(cx, self->data);
+    if (zl_handle_uncaught(cx)) self->outcome = ZL_COMPLETED;
+}
+
+static void run_visit_guarded(zl_context *cx, void *data) {
+    zl_run_guarded(cx, run_visit, data);
+}
+
+zl_outcome zl_request_enter(zl_context *cx, void (*run)(zl_context *cx, void *data), void *data) {
+    visit self = {run, data, ZL_STOPPED};
+    if (cx->request->failed_to_start) return ZL_STOPPED;
+    set_phase(cx, ZL_PHASE_SCRIPT);
+    zl_context_run(cx, run_visit_guarded, &self);
+    return self.outcome;
 }
 
 zl_outcome zl_request_run(zl_context *cx, const zl_script *script) {
     script_run run = {script, ZL_STOPPED};
-    if (cx->request->failed_to_start) return ZL_STOPPED;
-    set_phase(cx, ZL_PHASE_SCRIPT);
-    zl_context_run(cx, run_script_guarded, &run);
+    zl_request_enter(cx, run_script, &run);
     return run.outcome;
 }
 
@@ -196,15 +222,10 @@ static void assign_global(zl_context *cx, void *data) {
     zl_string *name = zl_string_from_c(cx, variable->name);
     zl_variable_assign(cx, cx->globals, name, zl_string_value(zl_string_new(cx, variable->source, variable->length)));
     zl_string_release(cx, name);
-    zl_settle_exception(cx);
-}
-
-static void assign_global_guarded(zl_context *cx, void *data) {
-    zl_run_guarded(cx, assign_global, data);
 }
 
 void zl_request_set_global(zl_context *cx, const char *name, const char *bytes, size_t length) {
-    zl_context_run(cx, assign_global_guarded, &(zl_script){.name = name, .source = bytes, .length = length});
+    zl_request_enter(cx, assign_global, &(zl_script){.name = name, .source = bytes, .length = length});
 }
 
 static void run_nested(zl_context *cx, void *data) {

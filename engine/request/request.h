@@ -40,11 +40,22 @@ typedef struct zl_request {
 zl_sapi zl_current_sapi(zl_context *cx);
 const char *zl_sapi_name(zl_context *cx);
 
+static inline bool zl_is_fastcgi(zl_sapi sapi) {
+    return sapi == ZL_SAPI_FASTCGI || sapi == ZL_SAPI_FPM;
+}
+
+// Whether other requests may be running in this process, so that none may change what it owns.
+bool zl_shares_process(zl_context *cx);
+
 // Call after writing, truncating, renaming or removing a file, and after waiting for a child process, so that the
 // next include looks for edits.
 static inline void zl_note_file_change(zl_context *cx) {
     cx->request->files_changed = true;
 }
+
+// Call after a long wait, where a fatal error does no harm: the time limit, the slow log and the profiler then see the
+// function that waited, and do not wait for the script's next loop.
+void zl_serve_clocks(zl_context *cx);
 
 // The environment: the process's, under this request's putenv() calls.
 
@@ -54,6 +65,9 @@ const char *zl_getenv(zl_context *cx, const char *name);
 void zl_setenv(zl_context *cx, zl_string *name, zl_string *value);
 // Names to strings.
 ZL_MUST_USE zl_array *zl_environment(zl_context *cx);
+// What getenv() and $_ENV show: under a server also the request's own variables, which a child process does not get.
+const char *zl_visible_getenv(zl_context *cx, const char *name);
+ZL_MUST_USE zl_array *zl_visible_environment(zl_context *cx);
 // "NAME=value" strings and a NULL, for a child process. One block, for zl_free().
 ZL_MUST_USE char **zl_environment_block(zl_context *cx);
 

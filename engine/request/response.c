@@ -150,7 +150,7 @@ static void set_status_line(zl_context *cx, zl_string *line, int status) {
 
 // Compressing the body would make the script's length wrong.
 static void stop_compression(zl_context *cx) {
-    const zl_native_ini *setting = zl_ini_find("zlib.output_compression", strlen("zlib.output_compression"));
+    const zl_native_ini *setting = zl_ini_find(cx, "zlib.output_compression", strlen("zlib.output_compression"));
     if (setting && zl_ini_bool(cx, setting)) zl_ini_change(cx, setting, ZL_STR("0"), ZL_INI_USER, ZL_INI_RUNTIME);
 }
 

@@ -105,6 +105,7 @@ static void arm(zl_context *cx, int64_t seconds, int64_t slow_after) {
     timer->cpu_start = -1;
     timer->expired = false;
     timer->running = true;
+    timer->host_data = cx->request->options.host_data;
     if (slow_after >= 0) timer->slow_after = slow_after;
     pthread_mutex_unlock(&timer->lock);
     bool needed = seconds > 0 || slow_after > 0 || worker->status;
@@ -126,15 +127,31 @@ void zl_timer_set_limit(zl_context *cx, int64_t seconds) {
 void zl_timer_stop(zl_context *cx) {
     zl_timer *timer = &cx->request->worker->timer;
     pthread_mutex_lock(&timer->lock);
-    timer->running = false;
+    timer->running = timer->terminated = false;
     pthread_mutex_unlock(&timer->lock);
+}
+
+void zl_engine_terminate(zl_engine *engine, const void *host_data) {
+    for (zl_worker *worker = engine->workers; worker; worker = worker->next) {
+        zl_timer *timer = &worker->timer;
+        pthread_mutex_lock(&timer->lock);
+        if (timer->running && timer->host_data == host_data) {
+            timer->terminated = true;
+            worker->cx->interrupt |= ZL_INTERRUPT_TIMEOUT;
+        }
+        pthread_mutex_unlock(&timer->lock);
+    }
 }
 
 static void time_out(zl_context *cx) {
     zl_timer *timer = &cx->request->worker->timer;
     pthread_mutex_lock(&timer->lock);
-    bool expired = timer->expired;
+    bool expired = timer->expired, terminated = timer->terminated;
     pthread_mutex_unlock(&timer->lock);
+    if (terminated) {
+        cx->request->connection |= ZL_CONNECTION_TIMEOUT;
+        zl_fatal(cx, "The server has terminated the request");
+    }
     if (!expired) return;
     int64_t seconds = zl_ini_int(cx, ZL_INI(max_execution_time));
     zl_timer_set_limit(cx, seconds); // For the shutdown functions.
@@ -153,10 +170,19 @@ static void log_slow_request(zl_context *cx) {
         options->method ? options->method : "script", subject ? subject : "-", (zl_now() - options->start_time) / 1000,
         file ? file->bytes : "Unknown", zl_current_line(cx), stack->bytes);
     const char *path = zl_ini_text(cx, ZL_INI(zlife_slow_log));
-    if (!*path || !zl_log_to_file(cx, path, message->bytes)) zl_log(cx, LOG_WARNING, message->bytes);
+    if (options->host->log_slow) {
+        options->host->log_slow(options->host_data, message->bytes);
+    } else if (!*path || !zl_log_to_file(cx, path, message->bytes)) {
+        zl_log(cx, LOG_WARNING, message->bytes);
+    }
     zl_string_release(cx, message);
     zl_string_release(cx, stack);
     zl_array_release(cx, trace);
+}
+
+void zl_serve_clocks(zl_context *cx) {
+    uint32_t clocks = ZL_INTERRUPT_TIMEOUT | ZL_INTERRUPT_SLOW_LOG;
+    if (cx->interrupt & clocks) zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~clocks) & clocks);
 }
 
 void zl_serve_interrupts(zl_context *cx, uint32_t interrupts) {

@@ -99,4 +99,6 @@ def tables_file(catalog: Catalog) -> str:
     for index, name in enumerate(catalog.settings):
         lines += setting_descriptor(index, catalog.settings[name])
     lines += sorted_lists(catalog) + states(catalog, False) + states(catalog, True) + hooks(catalog)
+    counts = [sum(state.lasting == lasting for state in catalog.states.values()) for lasting in (False, True)]
+    lines.append(f"const uint32_t zl_native_state_counts[2] = {{{counts[0]}, {counts[1]}}};")
     return "\n".join([*lines, extensions(catalog), ""])

@@ -1,6 +1,7 @@
 // Asking about classes and objects.
 #include "vm/builtin.h"
 
+#include "code/catalog.h"
 #include "code/link.h"
 #include "vm/lazy.h"
 
@@ -194,7 +195,7 @@ static bool fn_class_alias(zl_context *cx, zl_string *name, zl_string *alias, bo
 }
 
 static zl_array *declared_names(zl_context *cx, uint32_t kind) {
-    const zl_native_list *builtins = &zl_native_symbols[ZL_SYMBOL_CLASS];
+    const zl_native_list *builtins = &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CLASS];
     zl_array *names = zl_array_new(cx, 0);
     for (uint32_t i = 0; i < builtins->count && kind != ZL_CLASS_TRAIT; i++) {
         const zl_class *class = zl_builtin_class(cx, builtins->entries[i].item);

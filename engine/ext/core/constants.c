@@ -1,4 +1,5 @@
 // The constants that describe the language and its numbers, and the functions that define and read constants.
+#include "code/catalog.h"
 #include "vm/builtin.h"
 
 #include <float.h>
@@ -101,7 +102,7 @@ static zl_array *category(zl_context *cx, zl_array *categories, const char *name
 
 //@ function get_defined_constants(bool $categorize = false): array
 static zl_array *fn_get_defined_constants(zl_context *cx, bool categorize) {
-    const zl_native_list *builtins = &zl_native_symbols[ZL_SYMBOL_CONSTANT];
+    const zl_native_list *builtins = &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CONSTANT];
     zl_array *result = zl_array_new_map(cx, categorize ? 32 : builtins->count);
     if (categorize) category(cx, result, "Core");
     for (uint32_t i = 0; i < builtins->count; i++) {

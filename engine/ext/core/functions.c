@@ -1,6 +1,7 @@
 // Functions about functions: their arguments and variables, which ones exist, and calling them.
 #include "vm/builtin.h"
 
+#include "code/catalog.h"
 #include "vm/variables.h"
 
 #include <strings.h>
@@ -58,13 +59,13 @@ static zl_array *fn_get_defined_vars(zl_context *cx) {
 static bool fn_function_exists(zl_context *cx, zl_string *name) {
     // Scripts ask about many built-ins that they never call, so these are not compiled for the answer.
     const zl_native_function *native =
-        zl_native_find(&zl_native_symbols[ZL_SYMBOL_FUNCTION], name->bytes, name->length);
+        zl_native_find(&zl_catalog_of(cx)->symbols[ZL_SYMBOL_FUNCTION], name->bytes, name->length);
     return (native && !zl_function_is_disabled(cx, native->name)) || zl_find_function(cx, name);
 }
 
 // Of every extension when `extension` is NULL.
 static zl_array *builtin_names(zl_context *cx, const char *extension) {
-    const zl_native_list *list = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
+    const zl_native_list *list = &zl_catalog_of(cx)->symbols[ZL_SYMBOL_FUNCTION];
     zl_array *names = zl_array_new(cx, 0);
     for (uint32_t i = 0; i < list->count; i++) {
         const zl_native_function *native = list->entries[i].item;

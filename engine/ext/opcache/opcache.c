@@ -1,5 +1,6 @@
 // OPcache's settings and functions, mapped onto the unit cache. That is always on and always sees edits, so the
 // settings that size or tune OPcache are accepted and change nothing.
+#include "code/catalog.h"
 #include "code/unit_cache.h"
 #include "request/engine.h"
 #include "request/ini.h"
@@ -209,8 +210,8 @@ static zl_value typed_setting(zl_context *cx, const zl_native_ini *setting) {
 static zl_array *fn_opcache_get_configuration(zl_context *cx) {
     if (!is_permitted(cx)) return NULL;
     zl_array *directives = zl_array_new_map(cx, 64);
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
+        const zl_native_ini *setting = zl_catalog_of(cx)->settings.entries[i].item;
         if (strncmp(setting->name, "opcache.", 8) != 0) continue;
         zl_string *name = zl_string_from_c(cx, setting->name);
         zl_array_set(cx, directives, name, typed_setting(cx, setting));

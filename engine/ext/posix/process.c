@@ -24,7 +24,7 @@ bool zl_posix_check(zl_context *cx, bool succeeded) {
 
 bool zl_posix_owns_process(zl_context *cx) {
     errno = EPERM;
-    return zl_current_sapi(cx) != ZL_SAPI_APACHE;
+    return !zl_shares_process(cx);
 }
 
 //@ function posix_get_last_error(): int

@@ -1,6 +1,7 @@
 // ReflectionExtension and ReflectionZendExtension.
 #include "ext/reflection/reflection.h"
 
+#include "code/catalog.h"
 #include "ext/standard/info.h"
 #include "request/ini.h"
 #include "zlife.h"
@@ -75,7 +76,7 @@ static void add_class_name(zl_context *cx, const void *item, void *names) {
 
 //@ function ReflectionExtension::__construct(string $name)
 static void extension_construct(zl_context *cx, zl_object *self, zl_string *name) {
-    const char *const *extension = zl_native_extensions;
+    const char *const *extension = zl_catalog_of(cx)->extensions;
     while (*extension && !zl_string_is_folded(name, *extension)) {
         extension++;
     }
@@ -93,40 +94,52 @@ static zl_string *extension_get_name(zl_context *cx, zl_object *self) {
 
 //@ function ReflectionExtension::getVersion(): ~?string
 static zl_string *extension_get_version(zl_context *cx, zl_object *self) {
-    return zl_subject(cx, self) ? ZL_STR(ZL_PHP_VERSION) : NULL;
+    const char *name = zl_subject(cx, self);
+    return name ? zl_string_from_c(cx, zl_extension_version(cx, name)) : NULL;
 }
 
 //@ function ReflectionExtension::getFunctions(): ~array
 static zl_array *extension_get_functions(zl_context *cx, zl_object *self) {
-    return collect(cx, self, &zl_native_symbols[ZL_SYMBOL_FUNCTION], offsetof(zl_native_function, extension),
+    return collect(cx, self, &zl_catalog_of(cx)->symbols[ZL_SYMBOL_FUNCTION], offsetof(zl_native_function, extension),
                    add_function);
 }
 
 //@ function ReflectionExtension::getConstants(): ~array
 static zl_array *extension_get_constants(zl_context *cx, zl_object *self) {
-    return collect(cx, self, &zl_native_symbols[ZL_SYMBOL_CONSTANT], offsetof(zl_native_constant, extension),
+    return collect(cx, self, &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CONSTANT], offsetof(zl_native_constant, extension),
                    add_constant);
 }
 
 //@ function ReflectionExtension::getINIEntries(): ~array
 static zl_array *extension_get_ini_entries(zl_context *cx, zl_object *self) {
-    return collect(cx, self, &zl_native_settings, offsetof(zl_native_ini, extension), add_setting);
+    return collect(cx, self, &zl_catalog_of(cx)->settings, offsetof(zl_native_ini, extension), add_setting);
 }
 
 //@ function ReflectionExtension::getClasses(): ~array
 static zl_array *extension_get_classes(zl_context *cx, zl_object *self) {
-    return collect(cx, self, &zl_native_symbols[ZL_SYMBOL_CLASS], offsetof(zl_native_class, extension), add_class);
+    return collect(cx, self, &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CLASS], offsetof(zl_native_class, extension),
+                   add_class);
 }
 
 //@ function ReflectionExtension::getClassNames(): ~array
 static zl_array *extension_get_class_names(zl_context *cx, zl_object *self) {
-    return collect(cx, self, &zl_native_symbols[ZL_SYMBOL_CLASS], offsetof(zl_native_class, extension), add_class_name);
+    return collect(cx, self, &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CLASS], offsetof(zl_native_class, extension),
+                   add_class_name);
 }
 
 // Every extension is part of one engine, so none has to be loaded before another.
 //@ function ReflectionExtension::getDependencies(): ~array
 static zl_array *extension_get_dependencies(zl_context *cx, zl_object *self) {
-    return zl_subject(cx, self) ? zl_empty_array() : NULL;
+    const char *name = zl_subject(cx, self);
+    if (!name) return NULL;
+    const zl_module *module = zl_catalog_module(zl_catalog_of(cx), name);
+    zl_array *dependencies = zl_array_new_map(cx, 0);
+    for (size_t i = 0; module && module->requires[i]; i++) {
+        zl_string *required = zl_string_from_c(cx, module->requires[i]);
+        zl_array_set(cx, dependencies, required, zl_string_value(ZL_STR("Required")));
+        zl_string_release(cx, required);
+    }
+    return dependencies;
 }
 
 //@ function ReflectionExtension::info(): ~void
@@ -181,14 +194,15 @@ static zl_string *extension_to_string(zl_context *cx, zl_object *self) {
     const char *name = zl_subject(cx, self);
     if (!name) return NULL;
     uint32_t number = 0;
-    while (strcmp(zl_native_extensions[number], name) != 0) {
+    while (strcmp(zl_catalog_of(cx)->extensions[number], name) != 0) {
         number++;
     }
     zl_description description = {cx, .indentation = 4};
-    zl_buffer_format(cx, &description.buffer,
-                     "Extension [ <persistent> extension #%u %s version " ZL_PHP_VERSION " ] {\n", number, name);
+    zl_buffer_format(cx, &description.buffer, "Extension [ <persistent> extension #%u %s version %s ] {\n", number,
+                     name, zl_extension_version(cx, name));
     zl_description settings = {cx, .indentation = 4};
-    each_builtin(cx, self, &zl_native_settings, offsetof(zl_native_ini, extension), describe_setting, &settings);
+    each_builtin(cx, self, &zl_catalog_of(cx)->settings, offsetof(zl_native_ini, extension), describe_setting,
+                 &settings);
     zl_string *text = zl_description_finish(&settings);
     if (text->length) zl_buffer_format(cx, &description.buffer, "\n  - INI {\n%s  }\n", text->bytes);
     zl_string_release(cx, text);

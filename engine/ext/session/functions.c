@@ -172,7 +172,7 @@ static int64_t fn_session_status(zl_context *cx) {
 
 static void set_start_option(zl_context *cx, const zl_string *key, zl_value value) {
     zl_string *name = zl_string_format(cx, "session.%s", key->bytes), *text = zl_to_string(cx, value);
-    const zl_native_ini *setting = zl_ini_find(name->bytes, name->length);
+    const zl_native_ini *setting = zl_ini_find(cx, name->bytes, name->length);
     if (!setting || !change(cx, setting, text)) zl_warn(cx, "Setting option \"%s\" failed", key->bytes);
     zl_string_release(cx, text);
     zl_string_release(cx, name);

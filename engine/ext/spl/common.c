@@ -1,4 +1,5 @@
 // SPL's exceptions and iterator functions, and what its classes share.
+#include "code/catalog.h"
 #include "ext/spl/spl.h"
 #include "ext/standard/arrays.h"
 #include "ext/standard/serialize.h"
@@ -225,7 +226,7 @@ static int64_t fn_iterator_apply(zl_context *cx, zl_object *traversable, zl_call
 
 //@ function spl_classes(): array
 static zl_array *fn_spl_classes(zl_context *cx) {
-    const zl_native_list *classes = &zl_native_symbols[ZL_SYMBOL_CLASS];
+    const zl_native_list *classes = &zl_catalog_of(cx)->symbols[ZL_SYMBOL_CLASS];
     zl_array *names = zl_array_new_map(cx, 64);
     for (uint32_t i = 0; i < classes->count; i++) {
         const zl_native_class *class = classes->entries[i].item;

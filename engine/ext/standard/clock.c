@@ -34,7 +34,9 @@ static bool check_not_negative(zl_context *cx, int64_t value, uint32_t number) {
 static struct timespec pause_for(zl_context *cx, int64_t seconds, int64_t nanoseconds) {
     struct timespec left = {0};
     zl_note_file_change(cx);
-    return nanosleep(&(struct timespec){seconds, nanoseconds}, &left) == 0 ? (struct timespec){0} : left;
+    if (nanosleep(&(struct timespec){seconds, nanoseconds}, &left) == 0) left = (struct timespec){0};
+    zl_serve_clocks(cx);
+    return left;
 }
 
 //@ function sleep(int $seconds): int

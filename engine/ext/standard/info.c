@@ -1,6 +1,7 @@
 // phpinfo() and phpcredits(): as text on the command line, and otherwise as a page.
 #include "ext/standard/info.h"
 
+#include "code/catalog.h"
 #include "ext/standard/dump.h"
 #include "ext/standard/html.h"
 #include "request/engine.h"
@@ -91,6 +92,9 @@ static void print_general(zl_context *cx) {
         [ZL_SAPI_CLI_SERVER] = "Built-in HTTP server",
         [ZL_SAPI_CGI] = "CGI/FastCGI",
         [ZL_SAPI_APACHE] = "Apache 2 Handler",
+        [ZL_SAPI_FASTCGI] = "CGI/FastCGI",
+        [ZL_SAPI_FPM] = "FPM/FastCGI",
+        [ZL_SAPI_EMBED] = "PHP Embedded Library",
     };
     const zl_engine *engine = cx->engine;
     struct utsname system = {0};
@@ -116,8 +120,8 @@ static void print_general(zl_context *cx) {
 void zl_print_extension_info(zl_context *cx, const char *extension) {
     begin_section(cx, extension);
     bool has_settings = false;
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
+        const zl_native_ini *setting = zl_catalog_of(cx)->settings.entries[i].item;
         if (strcmp(setting->extension, extension) != 0) continue;
         if (!has_settings) print_row(cx, "Directive", "Local Value", "Master Value");
         has_settings = true;
@@ -166,7 +170,7 @@ static void fn_phpinfo(zl_context *cx, int64_t flags) {
     begin_page(cx, "phpinfo()");
     if (flags & INFO_GENERAL) print_general(cx);
     if (flags & (INFO_CONFIGURATION | INFO_MODULES)) zl_print_extension_info(cx, "Core");
-    for (const char *const *name = zl_native_extensions; *name && flags & INFO_MODULES; name++) {
+    for (const char *const *name = zl_catalog_of(cx)->extensions; *name && flags & INFO_MODULES; name++) {
         if (strcmp(*name, "Core") != 0 && zl_extension_is_loaded(cx->engine, *name)) zl_print_extension_info(cx, *name);
     }
     if (flags & INFO_ENVIRONMENT) {

@@ -1,4 +1,5 @@
 // Reading and changing settings and the environment, and parsing ini text.
+#include "code/catalog.h"
 #include "request/engine.h"
 #include "request/ini.h"
 #include "request/stream.h"
@@ -16,14 +17,14 @@ static zl_string *current_value(zl_context *cx, const zl_native_ini *setting) {
 
 //@ function ini_get(string $option): string|false
 static zl_string *fn_ini_get(zl_context *cx, zl_string *name) {
-    const zl_native_ini *setting = zl_ini_find(name->bytes, name->length);
+    const zl_native_ini *setting = zl_ini_find(cx, name->bytes, name->length);
     return setting ? current_value(cx, setting) : NULL;
 }
 
 //@ function ini_set(string $option, string|int|float|bool|null $value): string|false
 //@ function ini_alter(string $option, string|int|float|bool|null $value): string|false
 static zl_string *fn_ini_set(zl_context *cx, zl_string *name, zl_value value) {
-    const zl_native_ini *setting = zl_ini_find(name->bytes, name->length);
+    const zl_native_ini *setting = zl_ini_find(cx, name->bytes, name->length);
     if (!setting) return NULL;
     zl_string *text = zl_to_string(cx, value), *old = current_value(cx, setting);
     bool changed = zl_ini_change(cx, setting, text, ZL_INI_USER, ZL_INI_RUNTIME);
@@ -35,7 +36,7 @@ static zl_string *fn_ini_set(zl_context *cx, zl_string *name, zl_value value) {
 
 //@ function ini_restore(string $option): void
 static void fn_ini_restore(zl_context *cx, zl_string *name) {
-    const zl_native_ini *setting = zl_ini_find(name->bytes, name->length);
+    const zl_native_ini *setting = zl_ini_find(cx, name->bytes, name->length);
     if (!setting || zl_ini_string(cx, setting) == zl_ini_default(cx, setting)) return;
     zl_ini_change(cx, setting, zl_ini_default(cx, setting), ZL_INI_USER, ZL_INI_RUNTIME);
 }
@@ -60,8 +61,8 @@ static zl_array *fn_ini_get_all(zl_context *cx, zl_string *extension, bool detai
     }
     if (extension && zl_string_is_folded(extension, "core")) extension = NULL;
     zl_array *all = zl_array_new_map(cx, 0);
-    for (uint32_t i = 0; i < zl_native_settings.count; i++) {
-        const zl_native_ini *setting = zl_native_settings.entries[i].item;
+    for (uint32_t i = 0; i < zl_catalog_of(cx)->settings.count; i++) {
+        const zl_native_ini *setting = zl_catalog_of(cx)->settings.entries[i].item;
         if (extension && !zl_string_is_folded(extension, setting->extension)) continue;
         zl_string *name = zl_string_from_c(cx, setting->name);
         zl_array_set(cx, all, name,
@@ -182,14 +183,8 @@ static bool fn_set_time_limit(zl_context *cx, int64_t seconds) {
 
 //@ function getenv(?string $name = null, bool $local_only = false): array|string|false
 static zl_value fn_getenv(zl_context *cx, zl_string *name, bool local_only) {
-    if (!name) return zl_array_value(zl_environment(cx));
-    const zl_request_options *options = &cx->request->options;
-    const char *value = NULL;
-    // A client can set HTTP_PROXY with a header.
-    if (!local_only && zl_current_sapi(cx) == ZL_SAPI_APACHE && !zl_string_is_folded(name, "HTTP_PROXY")) {
-        value = options->host->variable(options->host_data, name->bytes);
-    }
-    if (!value) value = zl_getenv(cx, name->bytes);
+    if (!name) return zl_array_value(local_only ? zl_environment(cx) : zl_visible_environment(cx));
+    const char *value = local_only ? zl_getenv(cx, name->bytes) : zl_visible_getenv(cx, name->bytes);
     return value ? zl_string_value(zl_string_from_c(cx, value)) : zl_bool(false);
 }
 

@@ -1,4 +1,5 @@
 // Facts about the engine, the process and the running script.
+#include "code/catalog.h"
 #include "request/engine.h"
 #include "request/lifecycle.h"
 #include "request/path.h"
@@ -17,7 +18,9 @@ static zl_string *fn_php_sapi_name(zl_context *cx) {
 
 //@ function phpversion(?string $extension = null): string|false
 static zl_string *fn_phpversion(zl_context *cx, zl_string *extension) {
-    return !extension || zl_extension_is_loaded(cx->engine, extension->bytes) ? ZL_STR(ZL_PHP_VERSION) : NULL;
+    if (!extension) return ZL_STR(ZL_PHP_VERSION);
+    if (!zl_extension_is_loaded(cx->engine, extension->bytes)) return NULL;
+    return zl_string_from_c(cx, zl_extension_version(cx, extension->bytes));
 }
 
 //@ function php_uname(string $mode = "a"): string
@@ -105,7 +108,8 @@ static bool fn_dl(zl_context *cx, zl_string *file) {
     } else if ((loaded = zl_extension_is_loaded(cx->engine, name->bytes))) {
         zl_raise(cx, ZL_E_WARNING, "Module \"%s\" is already loaded", name->bytes);
     } else {
-        zl_warn(cx, "Unable to load dynamic library '%s' (zlife has no such extension)", file->bytes);
+        zl_warn(cx, "Unable to load dynamic library '%s' (zlife loads extensions at start-up only; use extension=)",
+                file->bytes);
     }
     zl_string_release(cx, name);
     return loaded;
@@ -184,7 +188,7 @@ static bool fn_extension_loaded(zl_context *cx, zl_string *name) {
 //@ function get_loaded_extensions(bool $zend_extensions = false): array
 static zl_array *fn_get_loaded_extensions(zl_context *cx, bool zend_extensions) {
     zl_array *names = zl_array_new(cx, 32);
-    for (const char *const *name = zl_native_extensions; *name; name++) {
+    for (const char *const *name = zl_catalog_of(cx)->extensions; *name; name++) {
         if (!zl_extension_is_loaded(cx->engine, *name) || (zend_extensions && strncmp(*name, "Zend ", 5) != 0))
             continue;
         zl_array_push(cx, names, zl_string_value(zl_string_from_c(cx, *name)));
