@@ -13,6 +13,7 @@ enum { OPTION_INI = 256, OPTION_FUNCTION, OPTION_CLASS, OPTION_EXTENSION, OPTION
 
 static const struct option long_options[] = {
     {"process-begin", required_argument, NULL, 'B'},
+    {"bindpath", required_argument, NULL, 'b'},
     {"no-chdir", no_argument, NULL, 'C'},
     {"php-ini", required_argument, NULL, 'c'},
     {"define", required_argument, NULL, 'd'},
@@ -139,8 +140,9 @@ static const char *take_option(command *line, int option, FILE *overrides) {
     case 'h': line->mode = MODE_HELP; break;
     case 'n': line->engine.no_ini_files = true; break;
     case 'q': line->no_headers = true; break;
+    case 'b':
     case 'S':
-        line->mode = MODE_SERVER;
+        line->mode = option == 'S' ? MODE_SERVER : MODE_FASTCGI;
         line->address = optarg;
         break;
     case 't': line->document_root = optarg; break;
@@ -162,7 +164,7 @@ bool command_parse(command *line, int count, char **arguments, const char *defau
     bool valid = true;
     while (valid) {
         int before = optind;
-        int option = getopt_long(count, arguments, "+aB:Cc:d:E:eF:f:HhilmnqR:r:S:st:vw", long_options, NULL);
+        int option = getopt_long(count, arguments, "+aB:b:Cc:d:E:eF:f:HhilmnqR:r:S:st:vw", long_options, NULL);
         if (option == -1) {
             line->had_separator = optind > before;
             break;
@@ -201,6 +203,7 @@ void command_print_help(const char *program) {
            "  -s               Print the source as coloured HTML\n"
            "  -w               Print the source without comments and white space\n"
            "  -H               Hide the arguments from ps\n"
+           "  -b <addr>:<port> Serve FastCGI there, or at a socket's path (CGI)\n"
            "  -q               Send no headers (CGI)\n"
            "  -C               Stay out of the script's folder (CGI)\n"
            "  -i               Describe the build and its settings\n"

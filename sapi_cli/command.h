@@ -11,6 +11,7 @@ typedef enum command_mode {
     MODE_REPORT,  // `report` is PHP code that prints it, about `subject`.
     MODE_CHANGES, // --ini=diff
     MODE_SERVER,
+    MODE_FASTCGI,
     MODE_HELP,
     MODE_VERSION,
 } command_mode;

@@ -154,8 +154,9 @@ int main(int count, char **given) {
     line.engine.title_size = (size_t)(strchr(given[count - 1], '\0') - given[0]);
     for (int i = 1; line.hides_arguments && i < count; i++)
         memset(given[i], 0, strlen(given[i]));
-    if (status == 0 && line.mode == MODE_HELP) {
+    if (status == 0 && (line.mode == MODE_HELP || line.mode == MODE_FASTCGI)) {
         command_print_help(arguments[0]);
+        status = line.mode != MODE_HELP;
     } else if (status == 0 && line.mode == MODE_VERSION) {
         command_print_version("cli");
     } else if (status == 0) {

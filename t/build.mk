@@ -1,9 +1,9 @@
-TEST_PACKAGES := check mariadb-server postgresql redis-server libapache2-mod-perl2 libwww-perl openssl $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
+TEST_PACKAGES := check mariadb-server postgresql redis-server libapache2-mod-perl2 libwww-perl nginx openssl pkgconf $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
 
 .PHONY: test
 
-# TESTS narrows it down: any of unit, scripts, apache and cluster, or paths under t/scripts.
+# TESTS narrows it down: any of unit, scripts, apache, cluster and hosts[:NAME], or paths under t/scripts.
 test:
 	@tools/install_packages $(sort $(PACKAGES) $(TEST_PACKAGES))
 	@$(MAKE) --no-print-directory all $(BUILD)/unit-tests

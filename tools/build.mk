@@ -4,7 +4,7 @@ scripts_for = $(shell git grep -lI -e '^\#!.*$(1)' -- ':!*.md' ':!*.mk' ':!*.php
 TIDY_FLAGS = $(CPPFLAGS) $(APACHE_FLAGS) $(foreach name,$(SHARED),$($(name)_FLAGS))
 
 .PHONY: lint
-lint: $(BUILD)/generated/stamp $(GENERATED_HEADERS)
+lint: $(BUILD)/generated/stamp $(BUILD)/generated/module_build.h $(GENERATED_HEADERS)
 	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 	git ls-files '*.c' | xargs -P $(shell nproc) -n 16 sh -c \
 		'clang-tidy-19 --quiet "$$@" -- -std=gnu17 -fno-caret-diagnostics $(TIDY_FLAGS)' -
@@ -13,6 +13,7 @@ lint: $(BUILD)/generated/stamp $(GENERATED_HEADERS)
 	for script in $(call scripts_for,python); do \
 		MYPYPATH=tools:t mypy --strict --no-error-summary $$script || exit; done
 	MYPYPATH=tools mypy --strict --no-error-summary $$(git ls-files 'tools/*.py')
+	MYPYPATH=t mypy --strict --no-error-summary t/hosts/*.py
 	shellcheck $(call scripts_for,/sh)
 
 # Tables that follow from public data.
