@@ -9,7 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_INI = 256, OPTION_FUNCTION, OPTION_CLASS, OPTION_EXTENSION, OPTION_EXTENSION_INFO };
+enum {
+    OPTION_INI = 256,
+    OPTION_FUNCTION,
+    OPTION_CLASS,
+    OPTION_EXTENSION,
+    OPTION_EXTENSION_INFO,
+    OPTION_TREE,
+    OPTION_BYTECODE
+};
 
 static const struct option long_options[] = {
     {"process-begin", required_argument, NULL, 'B'},
@@ -37,6 +45,8 @@ static const struct option long_options[] = {
     {"docroot", required_argument, NULL, 't'},
     {"strip", no_argument, NULL, 'w'},
     {"version", no_argument, NULL, 'v'},
+    {"dump-tree", no_argument, NULL, OPTION_TREE},
+    {"dump-bytecode", no_argument, NULL, OPTION_BYTECODE},
     {"ini", optional_argument, NULL, OPTION_INI},
     {"rf", required_argument, NULL, OPTION_FUNCTION},
     {"rfunction", required_argument, NULL, OPTION_FUNCTION},
@@ -108,6 +118,7 @@ static const char *set_line_option(command *line, const char **field, const char
 static const char *set_action(command *line, zl_action action) {
     if (line->mode == MODE_CODE || line->mode == MODE_LINES) {
         if (action == ZL_LINT) return NULL;
+        if (action >= ZL_DUMP_TREE) return "Dumping only works for files.";
         return action == ZL_HIGHLIGHT ? "Source highlighting only works for files."
                                       : "Source stripping only works for files.";
     }
@@ -131,6 +142,8 @@ static const char *take_option(command *line, int option, FILE *overrides) {
     case 'l': return set_action(line, ZL_LINT);
     case 's': return set_action(line, ZL_HIGHLIGHT);
     case 'w': return set_action(line, ZL_STRIP);
+    case OPTION_TREE: return set_action(line, ZL_DUMP_TREE);
+    case OPTION_BYTECODE: return set_action(line, ZL_DUMP_BYTECODE);
     case 'a': return "zlife has no interactive shell.";
     case 'C': line->stays_in_folder = true; break;
     case 'c': line->engine.ini_path = optarg; break;
@@ -210,6 +223,8 @@ void command_print_help(const char *program) {
            "  -m               List the extensions\n"
            "  -v               Print the version\n"
            "  -h               Print this help\n"
+           "  --dump-tree      Print the file's syntax tree\n"
+           "  --dump-bytecode  Print its bytecode\n"
            "  --ini[=diff]     List the configuration files, or the changed settings\n"
            "  --rf, --rc, --re <name>  Describe a function, a class or an extension\n"
            "  --ri <name>      List an extension's settings\n",

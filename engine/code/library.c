@@ -1,6 +1,8 @@
 // Finding and loading the extensions that are shared objects.
 #include "code/library.h"
 
+#include "folders.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>

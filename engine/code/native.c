@@ -7,6 +7,7 @@
 #include "code/library.h"
 #include "code/link.h"
 #include "compile/compile.h"
+#include "compile/observe.h"
 
 const void *zl_native_find(const zl_native_list *list, const char *key, size_t length) {
     if (memchr(key, '\0', length)) return NULL;
@@ -54,6 +55,7 @@ const zl_function *zl_builtin_function(zl_context *cx, const zl_symbol *symbol) 
     const zl_function *function = compile_native(cx, native->name, native->source, native->extension)->function;
     ((zl_function *)function)->name = zl_intern(cx, native->name, strlen(native->name));
     attach(function, native->glue, native->flags);
+    zl_observe_function(cx, (zl_function *)function);
     return atomic_compare_exchange_strong(&((zl_symbol *)symbol)->builtin, &known, function) ? function : known;
 }
 

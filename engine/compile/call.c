@@ -1,5 +1,6 @@
 // Calls of functions, methods and constructors: finding the callee.
 #include "compile/emitter.h"
+#include "compile/observe.h"
 
 static const struct intrinsic {
     char name[20];
@@ -90,6 +91,7 @@ static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_no
     if (global->native && zl_arguments_are_direct(arguments)) {
         const struct intrinsic *intrinsic = find_intrinsic(global, arguments);
         const zl_function *builtin = intrinsic || !fallback ? zl_builtin_function(cx, global) : NULL;
+        if (builtin && builtin->entry == zl_enter_observed) builtin = NULL;
         if (builtin && intrinsic) {
             const zl_symbol *shadow = fallback ? zl_symbol_for(cx, ZL_SYMBOL_FUNCTION, resolved) : NULL;
             return compile_intrinsic(compiler, intrinsic, builtin, shadow, arguments);

@@ -1,5 +1,6 @@
 // Compiling a file or a string to a unit, and the compiler's diagnostics.
 #include "compile/emitter.h"
+#include "compile/observe.h"
 
 zl_superglobal zl_superglobal_named(const zl_string *name) {
     static const char names[][12] = {"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_ENV", "_REQUEST", "_SESSION"};
@@ -137,7 +138,10 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
 }
 
 const zl_unit *zl_compile(zl_context *cx, const zl_string *source, const zl_string *file, zl_parse_options options) {
-    return compile(cx, source, zl_intern(cx, file->bytes, file->length), NULL, options);
+    zl_string *text = zl_before_compile(cx, file, source);
+    const zl_unit *unit = compile(cx, text, zl_intern(cx, file->bytes, file->length), NULL, options);
+    zl_after_compile(cx, unit, text);
+    return unit;
 }
 
 const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char *extension) {
@@ -169,6 +173,7 @@ zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const
     zl_function *copy = zl_generation_alloc(cx, sizeof *copy);
     memcpy(copy, function, offsetof(zl_function, variants));
     copy->scope = scope;
+    zl_observe_function(cx, copy);
     zl_body *body = (zl_body *)function->body;
     if (!body) return copy;
     // Only methods and hooks never run without a scope.

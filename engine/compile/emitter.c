@@ -1,5 +1,6 @@
 // Building one function's instructions, and laying them out in the generation.
 #include "compile/emitter.h"
+#include "compile/observe.h"
 
 const unsigned char zl_opcode_traits[ZL_OPCODE_COUNT] = {
 #define TRAITS(opcode, function, traits) traits,
@@ -319,6 +320,7 @@ void zl_end_function(zl_compiler *compiler) {
     function->frame_size = (uint32_t)temporary_offset(emitter, emitter->temporary_peak);
     if (emitter->statics.count) function->statics_slot = zl_new_slot(cx);
     zl_prepare_function(function);
+    zl_observe_function(cx, function);
     zl_array_release(cx, emitter->local_index);
     compiler->emitter = emitter->outer;
 }

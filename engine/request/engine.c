@@ -4,6 +4,7 @@
 
 #include "code/unit_cache.h"
 #include "request/ini.h"
+#include "request/inspect.h"
 #include "request/path.h"
 #include "vm/builtin.h"
 
@@ -145,9 +146,13 @@ static void destroy_generation(zl_generation *generation) {
 }
 
 static bool configure(zl_engine *engine) {
-    uint32_t module_count = engine->catalog.modules.count;
+    zl_catalog *catalog = &engine->catalog;
+    uint32_t count = catalog->modules.count + catalog->observers.count;
     zl_modules_load(engine);
-    if (engine->catalog.modules.count > module_count) { // Its symbols do not know the new names.
+    const char *samples_calls = zl_engine_configured(engine, "zlife.profile_calls");
+    if (samples_calls && strtol(samples_calls, NULL, 10))
+        *ZL_PUSH(&engine->arena, catalog->observers) = &zl_profile_observer;
+    if (catalog->modules.count + catalog->observers.count > count) { // What it has compiled knows nothing of them.
         destroy_generation(engine->generation);
         engine->generation = NULL;
     }

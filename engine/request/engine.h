@@ -7,6 +7,9 @@
 
 enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 };
 
+// The profiler's bit of a context's `interrupt`, which only request/ looks at.
+enum { ZL_INTERRUPT_SAMPLE = 1 << 16 };
+
 // What the watchdog knows of a request. All of it is under `lock`.
 typedef struct zl_timer {
     pthread_mutex_t lock;
@@ -77,6 +80,7 @@ struct zl_engine {
         pthread_cond_t wake;
         _Atomic bool started;
         bool stopping;
+        bool is_hurried; // A profiled request has started since it last looked.
     } watchdog;
 };
 

@@ -9,6 +9,7 @@
 #include "vm/builtin.h"
 
 #include <fcntl.h>
+#include <sys/sdt.h>
 #include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
@@ -248,6 +249,7 @@ static void clear_error(zl_context *cx, zl_last_error *error) {
 
 void zl_report_error(zl_context *cx, zl_level level, zl_string *file, uint32_t line, zl_string *message) {
     zl_last_error error = {.message = message, .file = file ? file : ZL_STR("Unknown"), .line = line, .level = level};
+    DTRACE_PROBE4(zlife, error, level, &*message->bytes, &*error.file->bytes, line);
     if (level & ZL_E_FATAL) begin_fatal_error(cx);
     zl_last_error *last = ZL_STATE(cx, zl_last_error);
     if (is_repeat(cx, last, &error)) return;

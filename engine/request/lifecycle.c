@@ -5,6 +5,7 @@
 #include "request/engine.h"
 #include "request/ini.h"
 #include "request/input.h"
+#include "request/inspect.h"
 #include "request/output.h"
 #include "request/path.h"
 #include "request/response.h"
@@ -12,6 +13,7 @@
 #include "vm/variables.h"
 
 #include <errno.h>
+#include <sys/sdt.h>
 
 typedef void (*step_function)(zl_context *cx);
 
@@ -93,6 +95,7 @@ zl_context *zl_request_start(zl_engine *engine, const zl_request_options *option
     if (!cx) return NULL;
     set_phase(cx, ZL_PHASE_STARTUP);
     zl_status_begin(cx->request->worker->status, &cx->request->options);
+    DTRACE_PROBE3(zlife, request__start, options->script, options->uri, options->method);
     zl_context_run(cx, start, NULL);
     return cx;
 }
@@ -150,12 +153,21 @@ static bool run_main_file(zl_context *cx, const zl_script *script, const zl_unit
            run_automatic_file(cx, ZL_INI(auto_append_file));
 }
 
+static zl_string *present_source(zl_context *cx, const zl_script *script, const zl_string *source) {
+    if (script->action == ZL_HIGHLIGHT) return zl_highlight_source(cx, source);
+    if (script->action == ZL_STRIP) return zl_strip_source(cx, source);
+    zl_string *name = zl_string_from_c(cx, script->name);
+    zl_string *text = (script->action == ZL_DUMP_TREE ? zl_describe_tree : zl_describe_bytecode)(cx, source, name);
+    zl_string_release(cx, name);
+    return text;
+}
+
 static zl_outcome show_source(zl_context *cx, const zl_script *script) {
     struct stat status;
     zl_string *source = script->source ? zl_string_new(cx, script->source, script->length) : NULL;
     if (!source && may_read(cx, script->name)) source = zl_read_whole_file(cx, script->name, &status);
     if (!source) return ZL_UNREADABLE;
-    zl_string *text = script->action == ZL_HIGHLIGHT ? zl_highlight_source(cx, source) : zl_strip_source(cx, source);
+    zl_string *text = present_source(cx, script, source);
     zl_echo(cx, text);
     zl_string_release(cx, text);
     zl_string_release(cx, source);
@@ -165,7 +177,7 @@ static zl_outcome show_source(zl_context *cx, const zl_script *script) {
 static void run_script(zl_context *cx, void *data) {
     script_run *run = data;
     const zl_script *script = run->script;
-    if (script->action == ZL_HIGHLIGHT || script->action == ZL_STRIP) {
+    if (script->action >= ZL_HIGHLIGHT) {
         run->outcome = show_source(cx, script);
         return;
     }
@@ -287,6 +299,8 @@ static const struct {
     {ZL_PHASE_RESOURCES, zl_remove_uploaded_files},
     {ZL_PHASE_RESOURCES, finish_extensions},
     {ZL_PHASE_RESPONSE, zl_timer_stop},
+    {ZL_PHASE_RESPONSE, zl_profile_write},
+    {ZL_PHASE_RESPONSE, zl_report_leaks},
     {ZL_PHASE_RESPONSE, finish_response}, // So that a client that has its answer finds files written and unlocked.
 };
 
@@ -307,6 +321,7 @@ static void shut_down(zl_context *cx, void *data) {
 zl_request_summary zl_request_shutdown(zl_context *cx) {
     zl_context_run(cx, shut_down, NULL);
     zl_request_summary summary = {cx->request->exit_status, zl_max_size(cx->heap.claimed_peak, cx->heap.claimed)};
+    DTRACE_PROBE3(zlife, request__shutdown, cx->request->options.script, summary.exit_status, summary.peak_memory);
     zl_worker *worker = cx->request->worker;
     zl_status_end(worker->status);
     // Superglobals, changed settings and every other value go with the heap.

@@ -1,7 +1,8 @@
-// Time limits and the slow log. One thread samples each request's clock and sets the flag that the VM tests.
+// Time limits, the slow log and samples. One thread reads each request's clock and sets the flag that the VM tests.
 #include "request/engine.h"
 
 #include "request/ini.h"
+#include "request/inspect.h"
 #include "request/lifecycle.h"
 #include "vm/builtin.h"
 
@@ -30,8 +31,10 @@ static void check_cpu_time(zl_worker *worker) {
     worker->cx->interrupt |= ZL_INTERRUPT_TIMEOUT;
 }
 
-static void check_worker(zl_worker *worker, int64_t now) {
+// Gives the nanoseconds until it needs another look.
+static int64_t check_worker(zl_worker *worker, int64_t now) {
     zl_timer *timer = &worker->timer;
+    int64_t tick = TICK;
     pthread_mutex_lock(&timer->lock);
     if (timer->running) {
         check_cpu_time(worker);
@@ -40,18 +43,25 @@ static void check_worker(zl_worker *worker, int64_t now) {
             timer->slow_after = 0;
             worker->cx->interrupt |= ZL_INTERRUPT_SLOW_LOG;
         }
+        if (timer->sample_period) {
+            worker->cx->interrupt |= ZL_INTERRUPT_SAMPLE;
+            tick = 1000 * (timer->sample_period - now % timer->sample_period);
+        }
     }
     pthread_mutex_unlock(&timer->lock);
+    return tick;
 }
 
 // False when the engine is shutting down.
-static bool wait_for_tick(zl_engine *engine) {
+static bool wait_for_tick(zl_engine *engine, int64_t tick) {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + TICK) / NANOSECONDS;
-    deadline.tv_nsec = (deadline.tv_nsec + TICK) % NANOSECONDS;
+    deadline.tv_sec += (deadline.tv_nsec + tick) / NANOSECONDS;
+    deadline.tv_nsec = (deadline.tv_nsec + tick) % NANOSECONDS;
     pthread_mutex_lock(&engine->lock);
-    if (!engine->watchdog.stopping) pthread_cond_timedwait(&engine->watchdog.wake, &engine->lock, &deadline);
+    if (!engine->watchdog.stopping && !engine->watchdog.is_hurried)
+        pthread_cond_timedwait(&engine->watchdog.wake, &engine->lock, &deadline);
+    engine->watchdog.is_hurried = false;
     bool stopping = engine->watchdog.stopping;
     pthread_mutex_unlock(&engine->lock);
     return !stopping;
@@ -59,11 +69,13 @@ static bool wait_for_tick(zl_engine *engine) {
 
 static void *watch(void *data) {
     zl_engine *engine = data;
+    int64_t tick;
     do {
         int64_t now = zl_now();
+        tick = TICK;
         for (zl_worker *worker = engine->workers; worker; worker = worker->next)
-            check_worker(worker, now);
-    } while (wait_for_tick(engine));
+            tick = (int64_t)zl_min_size((size_t)tick, (size_t)check_worker(worker, now));
+    } while (wait_for_tick(engine, tick));
     return NULL;
 }
 
@@ -112,12 +124,27 @@ static void arm(zl_context *cx, int64_t seconds, int64_t slow_after) {
     if (needed && !cx->engine->watchdog.started) start_watchdog(cx->engine);
 }
 
+static void start_sampling(zl_context *cx, int64_t period) {
+    zl_engine *engine = cx->engine;
+    zl_timer *timer = &cx->request->worker->timer;
+    pthread_mutex_lock(&timer->lock);
+    timer->sample_period = period;
+    pthread_mutex_unlock(&timer->lock);
+    start_watchdog(engine);
+    pthread_mutex_lock(&engine->lock);
+    engine->watchdog.is_hurried = true;
+    pthread_cond_signal(&engine->watchdog.wake);
+    pthread_mutex_unlock(&engine->lock);
+}
+
 void zl_timer_start(zl_context *cx) {
     zl_string *setting = zl_ini_string(cx, ZL_INI(zlife_slow_log_timeout));
     double patience = !setting || zl_string_is(setting, "0") ? 0 : zl_to_float(cx, zl_string_value(setting));
     int64_t slow_after =
         patience > 0 && patience < 1e9 ? cx->request->options.start_time + (int64_t)(patience * 1e6) : 0;
     arm(cx, zl_ini_int(cx, ZL_INI(max_execution_time)), slow_after);
+    int64_t period = zl_profile_start(cx);
+    if (period) start_sampling(cx, period);
 }
 
 void zl_timer_set_limit(zl_context *cx, int64_t seconds) {
@@ -128,6 +155,7 @@ void zl_timer_stop(zl_context *cx) {
     zl_timer *timer = &cx->request->worker->timer;
     pthread_mutex_lock(&timer->lock);
     timer->running = timer->terminated = false;
+    timer->sample_period = 0;
     pthread_mutex_unlock(&timer->lock);
 }
 
@@ -181,11 +209,12 @@ static void log_slow_request(zl_context *cx) {
 }
 
 void zl_serve_clocks(zl_context *cx) {
-    uint32_t clocks = ZL_INTERRUPT_TIMEOUT | ZL_INTERRUPT_SLOW_LOG;
+    uint32_t clocks = ZL_INTERRUPT_TIMEOUT | ZL_INTERRUPT_SLOW_LOG | ZL_INTERRUPT_SAMPLE;
     if (cx->interrupt & clocks) zl_serve_interrupts(cx, atomic_fetch_and(&cx->interrupt, ~clocks) & clocks);
 }
 
 void zl_serve_interrupts(zl_context *cx, uint32_t interrupts) {
+    if (interrupts & ZL_INTERRUPT_SAMPLE) zl_profile_sample(cx);
     if (interrupts & ZL_INTERRUPT_SLOW_LOG) log_slow_request(cx);
     if (interrupts & ZL_INTERRUPT_TIMEOUT) time_out(cx);
     if (interrupts & ZL_INTERRUPT_SIGNAL && cx->request->serve_signals) cx->request->serve_signals(cx);

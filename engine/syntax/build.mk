@@ -12,3 +12,8 @@ $(SYNTAX)/scanner.c: engine/syntax/scanner.re
 	re2c --bit-vectors --no-generation-date -o $@ $<
 
 $(SYNTAX)/grammar.o: CFLAGS += -Wno-unused-but-set-variable
+
+GENERATED_HEADERS += $(BUILD)/generated/syntax/node_names.h
+$(BUILD)/generated/syntax/node_names.h: engine/syntax/tree.h
+	@mkdir -p $(@D)
+	@sed -n 's/^ *ZL_NODE_\([A-Z_]*\),.*/[ZL_NODE_\1] = "\1",/p' $< >$@

@@ -1,4 +1,5 @@
 // The request's heap: slabs for each size class, lone blocks above them, and memory_limit.
+#include "value/blocks.h"
 #include "value/error.h"
 
 #include <stdlib.h>
@@ -377,6 +378,11 @@ void *zl_alloc_array(zl_context *cx, size_t count, size_t size) {
 
 void *zl_alloc_zeroed(zl_context *cx, size_t size) {
     return memset(zl_alloc(cx, size), 0, size);
+}
+
+void zl_heap_each_lone_block(zl_heap *heap, void (*visit)(void *data, char *block, size_t size), void *data) {
+    for (zl_lone_block *block = heap->lone_blocks; block; block = block->next)
+        visit(data, (char *)(block + 1), block->size);
 }
 
 void zl_heap_each_reference(zl_heap *heap, void (*visit)(void *data, zl_reference *reference), void *data) {

@@ -4,6 +4,7 @@
 // A runtime function finds `frame->ip` stored, and gives the next instruction, or NULL when an exception is pending.
 #pragma once
 #include "compile/bytecode.h"
+#include "compile/observe.h"
 #include "value/lifetime.h"
 #include "vm/builtin.h"
 
@@ -350,9 +351,13 @@ ZL_VM_CALL zl_value zl_enter_magic(zl_context *cx, zl_frame *frame, const zl_ins
 ZL_VM_CALL zl_value zl_raise_here(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 
 // The fast entries see neither gaps nor named arguments.
+ZL_INLINE bool zl_needs_slow_entry(const zl_frame *frame) {
+    return frame->flags & (ZL_FRAME_ARGUMENT_GAPS | ZL_FRAME_NAMED_ARGUMENTS) && frame->function->body;
+}
+
 ZL_INLINE zl_handler zl_entry_for_bound(const zl_frame *frame) {
-    bool unusual = frame->flags & (ZL_FRAME_ARGUMENT_GAPS | ZL_FRAME_NAMED_ARGUMENTS);
-    return unusual && frame->function->body ? zl_enter_slowly : frame->function->entry;
+    zl_handler entry = frame->function->entry;
+    return zl_needs_slow_entry(frame) && entry != zl_enter_observed ? zl_enter_slowly : entry;
 }
 
 // prepare.c
