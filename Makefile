@@ -16,7 +16,8 @@ FLAGS_thread := -O1 -g -fsanitize=thread
 LINK_release := -Wl,--thinlto-cache-dir=$(BUILD)/lto
 
 PREFIX ?= /usr/local
-CPPFLAGS := -D_GNU_SOURCE -DZL_EXTENSION_FOLDER=\"$(PREFIX)/lib/zlife\" -iquote engine -iquote . -iquote $(BUILD)/generated
+LIBDIR ?= $(PREFIX)/lib
+CPPFLAGS := -D_GNU_SOURCE -iquote engine -iquote . -iquote $(BUILD)/generated
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
 # Vectorised copies of a value would stall on the two scalar stores that made it.
 COMMON_FLAGS := $(FLAGS_$(MODE)) $(WARNINGS) -fPIC -fvisibility=protected -fno-strict-aliasing -fno-plt \
@@ -42,9 +43,9 @@ ENGINE_OBJECTS := $(call objects_of,$(filter-out $(addsuffix /%,$(SHARED:%=engin
 
 # A build.mk adds to LIBS, PACKAGES, ENGINE_OBJECTS, PROGRAMS and GENERATED_HEADERS, and has its own rules.
 include $(sort $(wildcard engine/*/build.mk engine/ext/*/build.mk engine/ext/*/shared.mk))
-include $(sort $(wildcard sapi_*/build.mk t/build.mk tools/build.mk conf/build.mk))
+include $(sort $(wildcard sapi_*/build.mk t/build.mk tools/build.mk conf/build.mk debian/build.mk))
 
-.PHONY: all objects clean format
+.PHONY: all objects clean format FORCE
 all: $(PROGRAMS) $(SHARED_EXTENSIONS)
 objects: $(ENGINE_OBJECTS)
 
@@ -64,6 +65,13 @@ $(BUILD)/generated/stamp: $(DECLARING) $(wildcard tools/generate_builtins tools/
 	@python3 tools/generate_builtins $(@D) $(DECLARING)
 	@touch $@
 $(patsubst %.c,$(BUILD)/generated/%.glue.c,$(GLUED)) $(BUILD)/generated/builtins.c: $(BUILD)/generated/stamp ;
+
+# It is rewritten only when a folder changes, which `make install PREFIX=...` may do after the build.
+$(BUILD)/objects/engine/code/library.o: $(BUILD)/generated/folders.h
+$(BUILD)/generated/folders.h: FORCE
+	@mkdir -p $(@D)
+	@echo '#define ZL_EXTENSION_FOLDER "$(PREFIX)/lib/zlife" // libzlife.so is in $(LIBDIR).' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 define compile
 @mkdir -p $(@D)

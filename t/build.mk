@@ -1,4 +1,4 @@
-TEST_PACKAGES := check mariadb-server postgresql redis-server libapache2-mod-perl2 libwww-perl nginx openssl pkgconf $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
+TEST_PACKAGES := check mariadb-server postgresql redis-server libapache2-mod-perl2 libwww-perl nginx openssl pkgconf binutils $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
 
 .PHONY: test
@@ -7,6 +7,8 @@ UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
 test:
 	@tools/install_packages $(sort $(PACKAGES) $(TEST_PACKAGES))
 	@$(MAKE) --no-print-directory all $(BUILD)/unit-tests
+	@rm -rf $(BUILD)/stage
+	@$(MAKE) -s install DESTDIR=$(abspath $(BUILD))/stage >/dev/null
 	@t/run --build $(BUILD) $(if $(filter sanitize,$(MODE)),--sanitized) $(TESTS)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ENGINE_OBJECTS)

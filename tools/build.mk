@@ -4,7 +4,7 @@ scripts_for = $(shell git grep -lI -e '^\#!.*$(1)' -- ':!*.md' ':!*.mk' ':!*.php
 TIDY_FLAGS = $(CPPFLAGS) $(APACHE_FLAGS) $(foreach name,$(SHARED),$($(name)_FLAGS))
 
 .PHONY: lint
-lint: $(BUILD)/generated/stamp $(BUILD)/generated/module_build.h $(GENERATED_HEADERS)
+lint: $(BUILD)/generated/stamp $(addprefix $(BUILD)/generated/,module_build.h folders.h) $(GENERATED_HEADERS)
 	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 	git ls-files '*.c' | xargs -P $(shell nproc) -n 16 sh -c \
 		'clang-tidy-19 --quiet "$$@" -- -std=gnu17 -fno-caret-diagnostics $(TIDY_FLAGS)' -

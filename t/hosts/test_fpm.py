@@ -80,8 +80,8 @@ class Configuration(Pool):
     def test_each_pool_has_its_own_settings_and_environment(self) -> None:
         self.write("php.ini", "disable_functions = system\n")
         self.write("show.php", """<?php echo json_encode([PHP_SAPI, getenv('SITE'), getenv('PATH'),
-            ini_get('precision'), ini_get('memory_limit'), ini_set('memory_limit', '1G'), ini_set('display_errors', '0'),
-            array_map('function_exists', ['system', 'exec'])]);""")
+            ini_get('precision'), ini_get('memory_limit'), ini_set('memory_limit', '1G'),
+            ini_set('display_errors', '0'), array_map('function_exists', ['system', 'exec'])]);""")
         self.serve("env[SITE] = $pool-site", "php_admin_value[memory_limit] = 32M", "php_flag[display_errors] = on",
                    "php_admin_value[disable_functions] = exec",
                    "[two]", "listen = two.sock", "pm = static", "pm.max_children = 1", "clear_env = no")

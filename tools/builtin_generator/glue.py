@@ -197,4 +197,6 @@ def glue_file(catalog: Catalog, file: File) -> str:
     lines += [f"bool zl_on_change_{c_name(setting.name)}(zl_context *cx, zl_string *value, zl_ini_stage stage) "
               f"{{ return {setting.on_change}(cx, value, stage); }}" for setting in file.settings if setting.on_change]
     lines += map(hook_definition, file.hooks)
+    if file.observer:
+        lines.append('extern const zl_observer {} __attribute__((alias("{}")));'.format(*file.observer))
     return "\n".join(lines) + "\n"

@@ -121,6 +121,14 @@ class Hook:
 
 
 @dataclass
+class Module:
+    """An outside extension."""
+    name: str
+    version: str  # As C writes it.
+    requires: list[str]
+
+
+@dataclass
 class File:
     path: str
     functions: list[Function] = field(default_factory=list)
@@ -130,6 +138,7 @@ class File:
     settings: list[Setting] = field(default_factory=list)
     states: list[State] = field(default_factory=list)
     hooks: list[Hook] = field(default_factory=list)
+    observer: tuple[str, str] | None = None  # Its exported name, and its own.
 
 
 class Named(Protocol):

@@ -2,8 +2,8 @@
 import re
 from pathlib import Path
 
-from .model import (CFunction, Class, Constant, DeclarationError, File, Function, Hook, Member, Parameter, Place,
-                    Setting, State)
+from .model import (CFunction, Class, Constant, DeclarationError, File, Function, Hook, Member, Module, Parameter,
+                    Place, Setting, State)
 from .source import STRING, qualify_type
 
 NAME = r"[\w\\]+"
@@ -12,6 +12,7 @@ BLOCK = re.compile(r"^//@.*\n(?://.*\n)*", re.MULTILINE)
 C_FUNCTION = re.compile(r"[\w \t*]*?[\s*](\w+)\(([^(){};]*)\)\s*[{;]")
 C_ENUM = re.compile(r"(?:typedef )?enum[^{;]*\{([^}]*)\}")
 C_STRUCT = re.compile(r"typedef struct (\w+)")
+C_OBSERVER = re.compile(r"(?:static )?const zl_observer (\w+)")
 LIST_ITEM = re.compile(rf"(?:{STRING}|#?\[(?:{STRING}|[^\]'\"])*\]|[^,])+")
 
 FUNCTION = re.compile(rf"{ATTRIBUTES}(?P<modifiers>(?:[a-z]+ )*)function (?P<name>{NAME}(?:::\w+)?)"
@@ -28,6 +29,8 @@ CONSTANT = re.compile(rf"const (?:(?P<type>int|float|string|bool) )?(?P<name>{NA
 CONSTANTS = re.compile(rf"constants(?: (?P<owner>{NAME}))?(?: strip\((?P<prefix>\w+)\))?")
 SETTING = re.compile(rf"ini (?P<name>[\w.]+) = (?P<default>{STRING}|null) (?P<access>all|perdir|system|user|\d)"
                      r"(?: on_change\((?P<on_change>\w+)\))?(?P<eager> eager)?")
+MODULE = re.compile(rf"^//@ module (?P<name>\w+) version (?P<version>{STRING})"
+                    r"(?: requires (?P<requires>[\w ]+))?[ \t]*$", re.MULTILINE)
 
 ACCESS = {"all": "ZL_INI_ALL", "perdir": "ZL_INI_PERDIR | ZL_INI_SYSTEM", "system": "ZL_INI_SYSTEM",
           "user": "ZL_INI_USER"}
@@ -40,11 +43,12 @@ def split_list(text: str) -> list[str]:
 
 
 class Reader:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, module: str = "") -> None:
         self.file = File(path)
-        self.text = Path(path).read_text()
+        self.text = Path(path).read_text("utf-8-sig")
+        self.module = module
         folder = re.search(r"\bext/(\w+)/", path)
-        self.extension = EXTENSION_SPELLINGS.get(folder[1], folder[1]) if folder else "Core"
+        self.extension = module or (EXTENSION_SPELLINGS.get(folder[1], folder[1]) if folder else "Core")
         self.place = Place(path, 0, self.extension)
         self.below = 0  # Where the C code under the current comment starts.
 
@@ -76,7 +80,9 @@ class Reader:
             self.file.states.append(State(self.place, f"zl_{text.replace(' ', '_')}_{name}", text != "state"))
         elif text.startswith("hook "):
             self.declare_hook(text.removeprefix("hook "))
-        else:
+        elif self.module and text == "observer":
+            self.file.observer = f"zl_observer_of_{self.module}", self.require(C_OBSERVER, "a const zl_observer")[1]
+        elif not self.module or not MODULE.match(f"//@ {text}"):
             self.declare_by_pattern(text)
 
     def declare_by_pattern(self, text: str) -> None:
@@ -150,9 +156,18 @@ class Reader:
             Setting(self.place, match["name"], default, access, match["on_change"], bool(match["eager"])))
 
 
-def read_file(path: str) -> File:
-    file = Reader(path).read()
+def read_file(path: str, module: str = "") -> File:
+    file = Reader(path, module).read()
     if path.endswith(".h"):
         for function in file.functions:
             raise DeclarationError(function.place, f"{function.name} must be declared in a .c file")
     return file
+
+
+def read_module(paths: list[str]) -> tuple[Module, list[File]]:
+    found = [match for path in paths for match in MODULE.finditer(Path(path).read_text("utf-8-sig"))]
+    if len(found) != 1:
+        raise DeclarationError(Place(paths[0], 1, ""),
+                               'the files need one line of the form `//@ module NAME version "1.0" [requires NAME...]`')
+    module = Module(found[0]["name"], found[0]["version"], (found[0]["requires"] or "").split())
+    return module, [read_file(path, module.name) for path in paths]

@@ -34,7 +34,7 @@ def setting_descriptor(index: int, setting: Setting) -> list[str]:
 
 def entries(array: str, kind: str, names_by_key: dict[str, str]) -> list[str]:
     symbols = [(key, f"zl_native_{kind}_{c_name(names_by_key[key])}") for key in sorted(names_by_key)]
-    return [*(f"extern const zl_native_{kind} {symbol};" for _, symbol in symbols),
+    return [*(f"extern const zl_native_{kind} {symbol};" for _, symbol in symbols if kind not in ("class", "ini")),
             f"static const zl_native_entry {array}[] = {{",
             *(f"    {{{c_string(key)}, &{symbol}}}," for key, symbol in symbols), "};"]
 
@@ -44,14 +44,21 @@ def constant_key(name: str) -> str:
     return namespace.lower() + separator + last
 
 
+def name_tables(catalog: Catalog) -> list[str]:
+    """The descriptors of classes and settings must come before these."""
+    tables = [
+        ("functions", "function", {name.lower(): name for name in catalog.functions if "::" not in name}),
+        ("classes", "class", {name.lower(): name for name in catalog.classes}),
+        ("constants", "constant", {constant_key(name): name for name in catalog.constants if "::" not in name}),
+        ("class_constants", "constant", {name: name for name in catalog.constants if "::" in name}),
+        ("settings", "ini", {name: name for name in catalog.settings})]
+    return [*(line for table in tables for line in entries(*table)),
+            "#define LIST(array) {array, ZL_COUNT_OF(array)}"]
+
+
 def sorted_lists(catalog: Catalog) -> list[str]:
     return [
-        *entries("functions", "function", {name.lower(): name for name in catalog.functions if "::" not in name}),
-        *entries("classes", "class", {name.lower(): name for name in catalog.classes}),
-        *entries("constants", "constant", {constant_key(name): name for name in catalog.constants if "::" not in name}),
-        *entries("class_constants", "constant", {name: name for name in catalog.constants if "::" in name}),
-        *entries("settings", "ini", {name: name for name in catalog.settings}),
-        "#define LIST(array) {array, ZL_COUNT_OF(array)}",
+        *name_tables(catalog),
         "const zl_native_list zl_native_symbols[ZL_SYMBOL_KINDS] = {LIST(functions), LIST(classes), LIST(constants)};",
         "const zl_native_list zl_native_class_constants = LIST(class_constants);",
         "const zl_native_list zl_native_settings = LIST(settings);"]
