@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TICK_MILLISECONDS = 100, GRACE = FPM_MICROSECONDS };
+enum { TICK_MILLISECONDS = 100, GRACE = 2 * FPM_MICROSECONDS };
 
 typedef struct caught_stream {
     const char *name;
@@ -195,9 +195,9 @@ static bool check_request(worker *self, exchange *running, int64_t now) {
         if (running->has_socket) shutdown(running->connection.socket, SHUT_RDWR);
     }
     if (!state->terminate_time) return false;
-    // Again at each tick, for shutdown functions that run on.
+    // Again at each tick, for shutdown functions that run on. No signal ends a blocked call: the script would go
+    // on as if its lock or its query had failed.
     zl_engine_terminate(self->master->engine, running);
-    pthread_kill(running->thread, SIGURG);
     return now - state->terminate_time > GRACE;
 }
 
@@ -340,16 +340,12 @@ static void supervise(worker *self, int signals) {
     }
 }
 
-static void do_nothing(int number) {
-}
-
 void fpm_run_worker(fpm *master, fpm_pool *pool, int control) {
     worker self = {master, pool, control};
     fpm_set_title(master, "zlife-fpm: pool %s", pool->name);
     sigset_t quit;
     sigemptyset(&quit);
     sigaddset(&quit, SIGQUIT);
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing}, NULL); // It ends a thread's wait.
     pthread_sigmask(SIG_SETMASK, &quit, NULL);
     const char *failure = enter_pool(&self);
     if (!failure && !start_servers(&self)) failure = "start its threads";

@@ -28,6 +28,8 @@ char *arena_format(zl_arena *arena, const char *format, ...) {
 void gateway_configure(gateway *self, const zl_engine *engine) {
     self->sends_status_line = configured_flag(engine, "cgi.rfc2616_headers", false);
     self->always_sends_status = configured_flag(engine, "cgi.nph", false);
+    self->logs_to_server = configured_flag(engine, "fastcgi.logging", true);
+    self->finds_path_info = configured_flag(engine, "cgi.fix_pathinfo", true);
 }
 
 void gateway_reset(gateway *self) {
@@ -128,7 +130,7 @@ const char *gateway_find_script(gateway *self) {
     struct stat status;
     while (stat(path, &status) != 0) {
         if (errno == EACCES) break;
-        if (errno != ENOTDIR || !(slash = strrchr(path, '/'))) return NULL;
+        if (errno != ENOTDIR || !self->finds_path_info || !(slash = strrchr(path, '/'))) return NULL;
         *slash = '\0';
     }
     const char *rest = given + strlen(path), *url = redirected ? redirected : gateway_variable(self, "SCRIPT_NAME");

@@ -10,6 +10,8 @@ typedef struct gateway {
     bool (*write_head)(void *data, const char *bytes, size_t length);
     bool sends_status_line;   // cgi.rfc2616_headers
     bool always_sends_status; // cgi.nph
+    bool finds_path_info;     // cgi.fix_pathinfo
+    bool logs_to_server;      // fastcgi.logging
     bool exports;             // Changes to the variables are made in the process's environment too.
 
     zl_arena arena;

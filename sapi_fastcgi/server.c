@@ -153,7 +153,8 @@ void exchange_finish(void *data, const char *bytes, size_t length, bool early) {
 }
 
 bool exchange_log(exchange *self, const char *message) {
-    return !self->is_finished && fastcgi_queue(&self->connection, FASTCGI_ERRORS, message, strlen(message));
+    return !self->is_finished && self->gateway.logs_to_server &&
+           fastcgi_queue(&self->connection, FASTCGI_ERRORS, message, strlen(message));
 }
 
 const char *exchange_find_script(exchange *self, const char *missing) {
@@ -201,11 +202,12 @@ static bool add_thread(server *self) {
     added->server = self;
     added->connection.most_at_once = self->options.most_threads;
     pthread_mutex_init(&added->lock, NULL);
-    if ((errno = pthread_create(&added->thread, NULL, run_thread, added)) != 0) {
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, NULL, run_thread, added)) != 0) {
         free(added);
         return false;
     }
-    pthread_detach(added->thread);
+    pthread_detach(thread);
     added->next = self->exchanges;
     self->exchanges = added;
     self->thread_count++;

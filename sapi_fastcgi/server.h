@@ -10,8 +10,7 @@ typedef struct server server;
 typedef struct exchange {
     gateway gateway;
     server *server;
-    void *own; // The host's.
-    pthread_t thread;
+    void *own;            // The host's.
     pthread_mutex_t lock; // Held to change `has_socket`, and by the host for what it shares with other threads.
     bool has_socket;
     bool is_finished; // The response has ended.
@@ -69,7 +68,7 @@ size_t exchange_read_body(void *data, char *bytes, size_t size);
 bool exchange_write(void *data, const char *bytes, size_t length);
 bool exchange_flush(void *data);
 void exchange_finish(void *data, const char *bytes, size_t length, bool early);
-// To the web server's log. False if the response has ended.
+// To the web server's log. False if that is turned off, or the response has ended.
 bool exchange_log(exchange *self, const char *message);
 
 // The members of a zl_host that every server has.

@@ -34,7 +34,8 @@ static const struct {
     [ZL_SAPI_CGI] = {"cgi-fcgi", "apache2handler", APACHE_FUNCTIONS CLI_FUNCTIONS FPM_FUNCTIONS},
     [ZL_SAPI_APACHE] = {"apache2handler", "pcntl", PROCESS_FUNCTIONS "fpm_get_status", true},
     [ZL_SAPI_FASTCGI] = {"cgi-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
-    [ZL_SAPI_FPM] = {"fpm-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS, true},
+    [ZL_SAPI_FPM] = {"fpm-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS "apache_response_headers",
+                     true},
     [ZL_SAPI_EMBED] = {"embed", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
 };
 

@@ -69,7 +69,7 @@ typedef struct variable_sink {
 
 static void add_variable(void *data, const char *name, const char *value) {
     variable_sink *sink = data;
-    if (is_proxy_variable(name)) return;
+    if (is_proxy_variable(name) || strcmp(name, "PHP_SELF") == 0) return;
     zl_string *key = zl_string_from_c(sink->cx, name);
     zl_array_set_key(sink->cx, sink->variables, zl_key_of(key), zl_string_value(zl_string_from_c(sink->cx, value)));
     zl_string_release(sink->cx, key);

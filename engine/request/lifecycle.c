@@ -107,7 +107,7 @@ typedef struct script_run {
 
 static bool run_unit(zl_context *cx, const zl_unit *unit) {
     zl_release(cx, zl_run_script(cx, unit));
-    zl_serve_clocks(cx);
+    if (!cx->exception) zl_serve_clocks(cx);
     return zl_handle_uncaught(cx);
 }
 

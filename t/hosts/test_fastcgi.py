@@ -92,6 +92,12 @@ class Listening(Case):
         wait_for(port)
         self.assertEqual(fetch(self.nginx(f"127.0.0.1:{port}"), "/index.php?a=1"), (200, b"1HTTP/1.1"))
 
+    def test_without_fix_pathinfo_a_longer_path_leads_to_no_script(self) -> None:
+        self.write("upload.jpg", "<?php echo 'ran';")
+        self.start(BUILD / "zlife-cgi", "-n", "-dcgi.fix_pathinfo=0", "-b", self.folder / "www.sock")
+        self.eventually((self.folder / "www.sock").exists)
+        self.assertEqual(self.ask("/upload.jpg/x.php").body, "No input file specified.\n")
+
     def test_it_takes_a_socket_as_standard_input(self) -> None:
         self.write("index.php", "<?php echo 'spawned';")
         with socket.create_server(str(self.folder / "www.sock"), family=socket.AF_UNIX) as listener:

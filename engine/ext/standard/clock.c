@@ -34,6 +34,11 @@ static bool check_not_negative(zl_context *cx, int64_t value, uint32_t number) {
 static struct timespec pause_for(zl_context *cx, int64_t seconds, int64_t nanoseconds) {
     struct timespec left = {0};
     zl_note_file_change(cx);
+    // A server's thread looks up each second, since it may be told to end its request.
+    for (; seconds > 0 && zl_shares_process(cx); seconds--) {
+        if (nanosleep(&(struct timespec){1}, &left) != 0) return (struct timespec){seconds - 1, left.tv_nsec};
+        zl_serve_clocks(cx);
+    }
     if (nanosleep(&(struct timespec){seconds, nanoseconds}, &left) == 0) left = (struct timespec){0};
     zl_serve_clocks(cx);
     return left;
