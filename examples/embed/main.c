@@ -1,7 +1,7 @@
 // A program that embeds zlife: it runs a script on several threads, captures the output, and calls into the script.
 //
 //     zlife-extension -o functions.o functions.c
-//     clang-19 main.c functions.o $(pkg-config --cflags --libs zlife) -o jobs && ./jobs
+//     clang-19 -fno-strict-aliasing main.c functions.o $(pkg-config --cflags --libs zlife) -o jobs && ./jobs
 #include "vm/builtin.h"
 
 #include "job.h"
