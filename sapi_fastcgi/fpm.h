@@ -54,6 +54,8 @@ typedef struct fpm_socket {
 } fpm_socket;
 
 typedef struct fpm_pool {
+    struct fpm_pool *next;
+
     // From the configuration. A text is NULL when it is not given, and a time is in seconds.
     const char *name;
     const char *prefix;
@@ -128,7 +130,8 @@ typedef struct fpm {
     bool daemonizes;
     bool allows_root;
     bool logs_to_terminal;
-    ZL_VECTOR(fpm_pool *) pools;
+    fpm_pool *first_pool;
+    size_t pool_count;
 
     zl_arena arena;
     zl_engine *engine;
@@ -141,9 +144,7 @@ typedef struct fpm {
 
 enum { FPM_NO_PRIORITY = 64, FPM_CONFIGURATION_ERROR = 78, FPM_MICROSECONDS = 1000000 };
 
-#define FPM_EACH_POOL(self, pool)                                                                                      \
-    for (fpm_pool **link = (self)->pools.items, *pool;                                                                 \
-         link != (self)->pools.items + (self)->pools.count && (pool = *link); link++)
+#define FPM_EACH_POOL(self, pool) for (fpm_pool *pool = (self)->first_pool; pool; pool = pool->next)
 
 // False after logging what is wrong.
 bool fpm_read_configuration(fpm *self);

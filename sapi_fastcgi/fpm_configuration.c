@@ -119,8 +119,9 @@ static void collect(void *sink, const char *name, const char *offset, const char
 }
 
 static fpm_pool *pool_named(fpm *self, const char *name) {
-    FPM_EACH_POOL (self, pool) {
-        if (strcasecmp(pool->name, name) == 0) return pool;
+    fpm_pool **link = &self->first_pool;
+    for (; *link; link = &(*link)->next) {
+        if (strcasecmp((*link)->name, name) == 0) return *link;
     }
     fpm_pool *pool = zl_arena_alloc(&self->arena, sizeof *pool);
     *pool = (fpm_pool){
@@ -139,7 +140,8 @@ static fpm_pool *pool_named(fpm *self, const char *name) {
         .slow_descriptor = -1,
         .control = -1,
     };
-    return *ZL_PUSH(&self->arena, self->pools) = pool;
+    self->pool_count++;
+    return *link = pool;
 }
 
 static const char *expand_pool_name(const reader *self, const char *text) {
@@ -384,7 +386,7 @@ static bool settle_globals(fpm *self) {
     if (!self->error_log) self->error_log = "log/zlife-fpm.log";
     if (strcasecmp(self->error_log, "syslog") != 0) self->error_log = absolute(self, self->error_log, "/var");
     if (self->log.limit < 512) return fpm_report(&self->log, FPM_ERROR, NULL, "log_limit must be at least 512");
-    if (self->pools.count > 0) return true;
+    if (self->first_pool) return true;
     return fpm_report(&self->log, FPM_ERROR, NULL, "No pool defined. At least one pool section must be specified");
 }
 

@@ -223,13 +223,16 @@ static void announce_readiness(master *self) {
 
 static void run(master *self) {
     fpm *fpm = self->fpm;
-    size_t count = SOURCES_PER_POOL * fpm->pools.count;
+    size_t count = SOURCES_PER_POOL * fpm->pool_count;
     struct pollfd *events = zl_arena_zeroed(&fpm->arena, (count + 1) * sizeof *events);
     events[count] = (struct pollfd){self->signals, POLLIN};
     for (bool is_first = true; reap(fpm) || !self->is_stopping; is_first = false) {
         bool is_settled = true;
-        for (uint32_t i = 0; i < fpm->pools.count; i++)
-            is_settled &= tend_pool(self, fpm->pools.items[i], events + SOURCES_PER_POOL * i);
+        struct pollfd *own = events;
+        FPM_EACH_POOL (fpm, pool) {
+            is_settled &= tend_pool(self, pool, own);
+            own += SOURCES_PER_POOL;
+        }
         if (is_first) announce_readiness(self);
         poll(events, count + 1, is_settled ? -1 : RESTART_MILLISECONDS / 5);
         if (events[count].revents && !obey_signal(self)) return;

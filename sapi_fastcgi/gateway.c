@@ -45,14 +45,15 @@ void gateway_add(gateway *self, const char *name, const char *value) {
 }
 
 static zl_pair *find(const gateway *self, const char *name) {
-    for (zl_pair *pair = self->variables.items + self->variables.count; pair-- != self->variables.items;) {
+    for (uint32_t i = self->variables.count; i-- > 0;) {
+        zl_pair *pair = &self->variables.items[i];
         if (*pair->name == *name && strcmp(pair->name, name) == 0) return pair;
     }
     return NULL;
 }
 
 const char *gateway_variable(void *data, const char *name) {
-    const zl_pair *pair = ((gateway *)data)->variables.count ? find(data, name) : NULL;
+    const zl_pair *pair = find(data, name);
     return pair ? pair->value : NULL;
 }
 

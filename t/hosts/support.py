@@ -125,7 +125,7 @@ class Case(unittest.TestCase):
         return process
 
     def eventually(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 20
         while not condition():
             self.assertLess(time.monotonic(), deadline, self.read("fpm.log"))
             time.sleep(0.02)
