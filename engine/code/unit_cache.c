@@ -130,8 +130,7 @@ static int open_inotify(zl_unit_cache *cache) {
     return cache->inotify;
 }
 
-// On a network or FUSE mount, inotify misses what other machines do.
-static bool reports_every_change(const char *path) {
+bool zl_reports_every_change(const char *path) {
     static const int64_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC,
                                     TMPFS_MAGIC,      OVERLAYFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
                                     SQUASHFS_MAGIC,   EROFS_SUPER_MAGIC_V1,  ZFS_MAGIC};
@@ -186,7 +185,7 @@ static bool walk_watching(zl_unit_cache *cache, route *route, const zl_string *p
         struct stat status;
         if (lstat(route->real, &status) != 0) return false;
         if (!S_ISLNK(status.st_mode)) {
-            if (status.st_dev != device && !reports_every_change(route->real)) route->watched = false;
+            if (status.st_dev != device && !zl_reports_every_change(route->real)) route->watched = false;
             device = status.st_dev;
             continue;
         }

@@ -28,5 +28,7 @@ zl_unit_cache_counts zl_unit_cache_count(const zl_unit_cache *cache);
 // Real paths to the generation memory that their units take.
 ZL_MUST_USE zl_array *zl_unit_cache_list(zl_context *cx);
 
+// On a network or FUSE mount, inotify misses what other machines do.
+bool zl_reports_every_change(const char *path);
 // NULL, with errno set, if it cannot be read.
 ZL_MUST_USE zl_string *zl_read_whole_file(zl_context *cx, const char *path, struct stat *status);

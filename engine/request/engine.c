@@ -6,6 +6,7 @@
 #include "request/ini.h"
 #include "request/inspect.h"
 #include "request/path.h"
+#include "request/path_cache.h"
 #include "vm/builtin.h"
 
 #include <stdlib.h>
@@ -161,7 +162,8 @@ static bool configure(zl_engine *engine) {
 }
 
 bool zl_engine_add_settings(zl_engine *engine, const zl_request_setting *settings, size_t count) {
-    for (const zl_request_setting *given = settings; given < settings + count; given++) {
+    for (size_t i = 0; i < count; i++) {
+        const zl_request_setting *given = &settings[i];
         // What php.ini disables stays disabled.
         const char *before =
             strcmp(given->name, "disable_functions") ? NULL : zl_engine_configured(engine, given->name);
@@ -207,6 +209,7 @@ bool zl_engine_shutdown(zl_engine *engine) {
     if (!is_idle(engine)) return false;
     zl_watchdog_stop(engine);
     zl_status_leave(engine);
+    zl_path_watcher_destroy(engine->path_watcher);
     for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
         next = worker->next;
         run_final_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);

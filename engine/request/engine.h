@@ -74,6 +74,7 @@ struct zl_engine {
     zl_worker *idle;
     zl_worker *_Atomic workers; // Only grows.
     struct zl_status_summary *summary;
+    struct zl_path_watcher *path_watcher; // May be NULL.
 
     struct {
         pthread_t thread;

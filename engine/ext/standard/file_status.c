@@ -1,7 +1,8 @@
 // Asking about files: stat() and its kin.
-// A plain file's status is never remembered, so an answer cannot be stale.
+// An answer about a plain file is never stale.
 #include "ext/standard/files.h"
 #include "ext/standard/stream_wrappers.h"
+#include "request/path_cache.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -129,6 +130,10 @@ zl_value zl_file_ask(zl_context *cx, zl_string *path, zl_file_fact fact) {
         char buffer[PATH_MAX];
         if (!zl_path_allowed(cx, target.path, true)) return zl_bool(false);
         const char *absolute = zl_path_absolute(cx, target.path, buffer);
+        if (absolute && fact >= ZL_FILE_IS_FILE && fact <= ZL_FILE_EXISTS) {
+            status.st_mode = zl_path_type(cx, absolute);
+            return fact == ZL_FILE_EXISTS ? zl_bool(status.st_mode) : fact_of(cx, &status, fact);
+        }
         if (fact >= ZL_FILE_EXISTS) return zl_bool(absolute && access(absolute, access_mode(fact)) == 0);
         found = absolute && (of_link ? lstat : stat)(absolute, &status) == 0;
     } else {
