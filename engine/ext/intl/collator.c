@@ -54,9 +54,7 @@ static void collator_construct(zl_context *cx, zl_object *self, zl_string *local
 //@ function collator_create(string $locale): ?Collator
 static zl_object *collator_create(zl_context *cx, zl_string *locale) {
     zl_object *self = zl_object_new(cx, ZL_CLASS(cx, Collator));
-    if (open_collator(cx, self, locale)) return self;
-    zl_object_release(cx, self);
-    return NULL;
+    return zl_intl_keep_if(cx, self, open_collator(cx, self, locale));
 }
 
 static bool check_text(zl_context *cx, zl_object *self, const zl_string *text, const char *what) {

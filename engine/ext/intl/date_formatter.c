@@ -1,5 +1,5 @@
-// IntlDateFormatter, for time zones and calendars given as names, constants and ext/date's objects.
-#include "ext/intl/intl.h"
+// IntlDateFormatter.
+#include "ext/intl/time.h"
 
 #include <math.h>
 #include <unicode/udat.h>
@@ -19,7 +19,7 @@
 //@ const int IntlDateFormatter::GREGORIAN = UCAL_GREGORIAN
 //@ const int IntlDateFormatter::TRADITIONAL = UCAL_TRADITIONAL
 
-enum { ZONE_SIZE = 128 };
+enum { OWN_CALENDAR = -1 }; // Given as an object.
 
 typedef struct formatter_data {
     int64_t date_type;
@@ -38,45 +38,25 @@ static void close_formatter(void *handle) {
 }
 
 static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
-    UDateFormat *handle = data_of(original)->common.handle;
+    UDateFormat *handle = zl_intl_original(cx, original);
     memcpy(data_of(copy), data_of(original), offsetof(formatter_data, common));
-    if (!handle) zl_throw(cx, ZL_ERROR, "Cannot clone uninitialized IntlDateFormatter");
     if (handle) zl_intl_adopt(cx, copy, udat_clone(handle, &(UErrorCode){U_ZERO_ERROR}), close_formatter);
 }
 
 static const zl_object_handlers handlers = {
     .data_size = sizeof(formatter_data), .release = zl_intl_release, .clone = clone};
 
-static zl_value call(zl_context *cx, zl_object *object, zl_string *method, zl_string *argument) {
-    zl_value value = argument ? zl_string_value(argument) : zl_null();
-    return zl_call_method_named(cx, object, method, argument != NULL, &value);
-}
-
-// A name, a DateTimeZone, or null for the script's default.
-static bool read_zone(zl_context *cx, zl_value given, UChar zone[ZONE_SIZE]) {
-    zl_value named =
-        zl_is(given, ZL_NULL)
-            ? zl_call(cx, &(zl_callable){zl_find_function(cx, ZL_STR("date_default_timezone_get"))}, 0, NULL)
-        : zl_instance_of(given, ZL_CLASS(cx, DateTimeZone)) ? call(cx, given.object, ZL_STR("getName"), NULL)
-                                                            : zl_retain(given);
-    zl_string *name = zl_is_defined(named) ? zl_to_string(cx, named) : zl_empty_string();
-    bool is_offset = name->bytes[0] == '+' || name->bytes[0] == '-';
-    zl_string *id = zl_string_format(cx, "%s%s", is_offset ? "GMT" : "", name->bytes);
-    UErrorCode status = U_ZERO_ERROR;
-    UChar canonical[ZONE_SIZE];
-    u_strFromUTF8(memset(zone, 0, ZONE_SIZE * sizeof *zone), ZONE_SIZE - 1, NULL, id->bytes, -1, &status);
-    ucal_getCanonicalTimeZoneID(zone, -1, canonical, ZONE_SIZE, &(UBool){false}, &status);
-    if (U_FAILURE(status) && !cx->exception) {
-        zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "No such time zone: \"%s\"", name->bytes);
-    }
-    zl_release(cx, named);
-    zl_string_release(cx, name);
-    zl_string_release(cx, id);
-    return U_SUCCESS(status) && !cx->exception;
-}
-
-static bool use_calendar(zl_context *cx, zl_object *self, const UChar *zone, int64_t type) {
+// `given` is an IntlCalendar, which brings its own zone, or a type, which gets this one.
+static bool use_calendar(zl_context *cx, zl_object *self, zl_value given, const zl_icu_zone *zone) {
     formatter_data *data = data_of(self);
+    if (zl_is(given, ZL_OBJECT)) {
+        if (!zl_intl_handle(given.object))
+            return zl_intl_check(cx, self, U_ILLEGAL_ARGUMENT_ERROR, "Found unconstructed IntlCalendar object");
+        udat_setCalendar(data->common.handle, zl_intl_handle(given.object));
+        data->calendar = OWN_CALENDAR;
+        return true;
+    }
+    int64_t type = zl_is(given, ZL_INT) ? given.integer : UCAL_GREGORIAN;
     if (type != UCAL_GREGORIAN && type != UCAL_TRADITIONAL) {
         return zl_intl_check(
             cx, self, U_ILLEGAL_ARGUMENT_ERROR,
@@ -84,11 +64,35 @@ static bool use_calendar(zl_context *cx, zl_object *self, const UChar *zone, int
             "calendar) or IntlDateFormatter::GREGORIAN. Alternatively, it can be an IntlCalendar object");
     }
     UErrorCode status = U_ZERO_ERROR;
-    UCalendar *calendar = ucal_open(zone, -1, data->locale, (UCalendarType)type, &status);
+    UCalendar *calendar = zl_icu_calendar_open(zone, data->locale, (UCalendarType)type, &status);
     if (calendar) udat_setCalendar(data->common.handle, calendar);
     ucal_close(calendar);
     data->calendar = type;
-    return zl_intl_check(cx, self, status, "error creating the calendar");
+    return zl_intl_check(cx, self, status, "Failure instantiating calendar");
+}
+
+static const zl_icu_zone *zone_of(const UDateFormat *handle) {
+    return zl_icu_calendar_zone(udat_getCalendar(handle));
+}
+
+// A pattern that is not empty overrides the styles.
+static bool open_handle(zl_context *cx, zl_object *self, const char *locale, int64_t date_type, int64_t time_type,
+                        const zl_string *pattern) {
+    zl_string *units =
+        zl_intl_utf16(cx, NULL, pattern ? pattern : zl_empty_string(), "error converting pattern to UTF-16");
+    if (!units) return false;
+    UErrorCode status = U_ZERO_ERROR;
+    bool has_pattern = zl_unit_count(units) > 0;
+    strncpy(data_of(self)->locale, locale, ZL_LOCALE_LIMIT);
+    data_of(self)->date_type = date_type;
+    data_of(self)->time_type = time_type;
+    zl_intl_adopt(cx, self,
+                  udat_open(has_pattern ? UDAT_PATTERN : (UDateFormatStyle)time_type,
+                            has_pattern ? UDAT_PATTERN : (UDateFormatStyle)date_type, locale, NULL, 0, zl_units(units),
+                            zl_unit_count(units), &status),
+                  close_formatter);
+    zl_string_release(cx, units);
+    return zl_intl_check(cx, self, status, "date formatter creation failed");
 }
 
 static bool is_style(int64_t style) {
@@ -99,37 +103,28 @@ static bool is_style(int64_t style) {
 static bool open_formatter(zl_context *cx, zl_object *self, zl_string *name, int64_t date_type, int64_t time_type,
                            zl_value given_zone, zl_value calendar, zl_string *pattern) {
     zl_intl_begin(cx, NULL);
-    const char *problem =
-        !is_style(date_type)   ? "invalid date format style"
-        : !is_style(time_type) ? "invalid time format style"
-        : date_type == UDAT_PATTERN && time_type != UDAT_PATTERN
-            ? "time format must be IntlDateFormatter::PATTERN if date format is IntlDateFormatter::PATTERN"
-            : NULL;
+    const char *problem = zl_intl_handle(self)   ? "cannot call constructor twice"
+                          : !is_style(date_type) ? "invalid date format style"
+                          : !is_style(time_type) ? "invalid time format style"
+                          : date_type == UDAT_PATTERN && time_type != UDAT_PATTERN
+                              ? "datefmt_create: time format must be IntlDateFormatter::PATTERN if date format is "
+                                "IntlDateFormatter::PATTERN"
+                              : NULL;
     if (problem) return zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "%s", problem);
-    UChar zone[ZONE_SIZE];
-    const char *locale = read_zone(cx, given_zone, zone) ? zl_intl_locale(cx, name) : NULL;
+    const char *locale = zl_intl_locale(cx, name);
     if (locale && !*uloc_getISO3Language(locale)) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", locale);
-    zl_string *units =
-        locale && !cx->exception ? zl_to_utf16(cx, NULL, pattern ? pattern : zl_empty_string(), "pattern") : NULL;
-    if (!units) return false;
-    UErrorCode status = U_ZERO_ERROR;
-    bool has_pattern = zl_unit_count(units) > 0;
-    strncpy(data_of(self)->locale, locale, ZL_LOCALE_LIMIT);
-    data_of(self)->date_type = date_type;
-    data_of(self)->time_type = time_type;
-    zl_intl_adopt(cx, self,
-                  udat_open(has_pattern ? UDAT_PATTERN : (UDateFormatStyle)time_type,
-                            has_pattern ? UDAT_PATTERN : (UDateFormatStyle)date_type, locale, zone, -1, zl_units(units),
-                            zl_unit_count(units), &status),
-                  close_formatter);
-    zl_string_release(cx, units);
-    return zl_intl_check(cx, self, status, "date formatter creation failed") &&
-           use_calendar(cx, self, zone, zl_is(calendar, ZL_NULL) ? UCAL_GREGORIAN : zl_to_int(cx, calendar));
+    if (!locale || cx->exception || !open_handle(cx, self, locale, date_type, time_type, pattern)) return false;
+    if (zl_is(calendar, ZL_OBJECT) && zl_is(given_zone, ZL_NULL)) return use_calendar(cx, self, calendar, NULL);
+    zl_object *zone = zl_intl_zone_from(cx, NULL, given_zone);
+    bool opened = zone && use_calendar(cx, self, calendar, zl_intl_handle(zone));
+    if (opened && zl_is(calendar, ZL_OBJECT)) zl_icu_date_format_set_zone(zl_intl_handle(self), zl_intl_handle(zone));
+    zl_object_release(cx, zone);
+    return opened;
 }
 
 //@ function IntlDateFormatter::__construct(?string $locale, int $dateType = IntlDateFormatter::FULL,
 //@     int $timeType = IntlDateFormatter::FULL, IntlTimeZone|DateTimeZone|string|null $timezone = null,
-//@     $calendar = null, ?string $pattern = null)
+//@     #[HiddenType] IntlCalendar|int|null $calendar = null, ?string $pattern = null)
 static void formatter_construct(zl_context *cx, zl_object *self, zl_string *locale, int64_t date_type,
                                 int64_t time_type, zl_value zone, zl_value calendar, zl_string *pattern) {
     if (!open_formatter(cx, self, locale, date_type, time_type, zone, calendar, pattern)) zl_intl_throw(cx);
@@ -144,9 +139,7 @@ static void formatter_construct(zl_context *cx, zl_object *self, zl_string *loca
 static zl_object *formatter_create(zl_context *cx, zl_string *locale, int64_t date_type, int64_t time_type,
                                    zl_value zone, zl_value calendar, zl_string *pattern) {
     zl_object *self = zl_object_new(cx, ZL_CLASS(cx, IntlDateFormatter));
-    if (open_formatter(cx, self, locale, date_type, time_type, zone, calendar, pattern)) return self;
-    zl_object_release(cx, self);
-    return NULL;
+    return zl_intl_keep_if(cx, self, open_formatter(cx, self, locale, date_type, time_type, zone, calendar, pattern));
 }
 
 //@ function IntlDateFormatter::getDateType(): ~int|false
@@ -164,16 +157,30 @@ static zl_value formatter_time_type(zl_context *cx, zl_object *self) {
 //@ function IntlDateFormatter::getCalendar(): ~int|false
 //@ function datefmt_get_calendar(IntlDateFormatter $formatter): int|false
 static zl_value formatter_calendar(zl_context *cx, zl_object *self) {
-    return zl_intl_begin(cx, self) ? zl_int(data_of(self)->calendar) : zl_undefined();
+    return zl_intl_begin(cx, self) && data_of(self)->calendar != OWN_CALENDAR ? zl_int(data_of(self)->calendar)
+                                                                              : zl_bool(false);
+}
+
+//@ function IntlDateFormatter::getCalendarObject(): ~IntlCalendar|false|null
+//@ function datefmt_get_calendar_object(IntlDateFormatter $formatter): IntlCalendar|false|null
+static zl_value formatter_calendar_object(zl_context *cx, zl_object *self) {
+    UDateFormat *handle = zl_intl_begin(cx, self);
+    UCalendar *calendar = handle ? ucal_clone(udat_getCalendar(handle), &(UErrorCode){U_ZERO_ERROR}) : NULL;
+    return calendar ? zl_object_value(zl_intl_calendar_object(cx, calendar)) : zl_bool(false);
 }
 
 //@ function IntlDateFormatter::setCalendar(IntlCalendar|int|null $calendar): ~bool
 //@ function datefmt_set_calendar(IntlDateFormatter $formatter, IntlCalendar|int|null $calendar): bool
-static bool formatter_set_calendar(zl_context *cx, zl_object *self, zl_value type) {
+static bool formatter_set_calendar(zl_context *cx, zl_object *self, zl_value calendar) {
     UDateFormat *handle = zl_intl_begin(cx, self);
-    UChar zone[ZONE_SIZE] = {0};
-    if (handle) ucal_getTimeZoneID(udat_getCalendar(handle), zone, ZONE_SIZE - 1, &(UErrorCode){U_ZERO_ERROR});
-    return handle && use_calendar(cx, self, zone, zl_is(type, ZL_INT) ? type.integer : UCAL_GREGORIAN);
+    return handle && use_calendar(cx, self, calendar, zone_of(handle));
+}
+
+//@ function IntlDateFormatter::getTimeZone(): ~IntlTimeZone|false
+//@ function datefmt_get_timezone(IntlDateFormatter $formatter): IntlTimeZone|false
+static zl_object *formatter_zone_object(zl_context *cx, zl_object *self) {
+    UDateFormat *handle = zl_intl_begin(cx, self);
+    return handle ? zl_intl_zone_copy(cx, zone_of(handle)) : NULL;
 }
 
 //@ function IntlDateFormatter::getTimeZoneId(): ~string|false
@@ -188,9 +195,12 @@ static zl_string *formatter_zone(zl_context *cx, zl_object *self) {
 //@ function IntlDateFormatter::setTimeZone(IntlTimeZone|DateTimeZone|string|null $timezone): ~bool
 //@ function datefmt_set_timezone(IntlDateFormatter $formatter, IntlTimeZone|DateTimeZone|string|null $timezone): bool
 static bool formatter_set_zone(zl_context *cx, zl_object *self, zl_value given) {
-    UChar zone[ZONE_SIZE];
-    return zl_intl_begin(cx, self) && read_zone(cx, given, zone) &&
-           use_calendar(cx, self, zone, data_of(self)->calendar);
+    UDateFormat *handle = zl_intl_begin(cx, self);
+    zl_object *zone = handle ? zl_intl_zone_from(cx, self, given) : NULL;
+    if (!zone) return false;
+    zl_icu_date_format_set_zone(handle, zl_intl_handle(zone));
+    zl_object_release(cx, zone);
+    return true;
 }
 
 //@ function IntlDateFormatter::getPattern(): ~string|false
@@ -219,6 +229,9 @@ static zl_string *formatter_locale(zl_context *cx, zl_object *self, int64_t type
     UDateFormat *handle = zl_intl_begin(cx, self);
     const char *name =
         handle ? udat_getLocaleByType(handle, (ULocDataLocaleType)type, &(UErrorCode){U_ZERO_ERROR}) : NULL;
+    // One that was made from a pattern has no locale of its own, but its calendar does.
+    if (name && !*name)
+        name = ucal_getLocaleByType(udat_getCalendar(handle), ULOC_VALID_LOCALE, &(UErrorCode){U_ZERO_ERROR});
     return name ? zl_string_from_c(cx, name) : NULL;
 }
 
@@ -268,28 +281,8 @@ static double moment_of_fields(zl_context *cx, zl_object *self, const zl_array *
 }
 
 static double moment_of(zl_context *cx, zl_object *self, zl_value given) {
-    if (zl_is(given, ZL_ARRAY)) return given.array->count ? moment_of_fields(cx, self, given.array) : NAN;
-    if (zl_instance_of(given, ZL_CLASS(cx, DateTimeInterface))) {
-        zl_value seconds = call(cx, given.object, ZL_STR("getTimestamp"), NULL);
-        zl_value fraction = zl_is_defined(seconds) ? call(cx, given.object, ZL_STR("format"), ZL_STR("v")) : seconds;
-        double moment = zl_is_defined(fraction) ? zl_to_float(cx, seconds) * 1000 + zl_to_float(cx, fraction) : NAN;
-        zl_release(cx, seconds);
-        zl_release(cx, fraction);
-        return moment;
-    }
-    zl_value number = zl_is(given, ZL_STRING) ? zl_numeric_value(given.string) : given;
-    if (zl_accepts(ZL_TYPE_INT | ZL_TYPE_FLOAT, number)) return zl_to_float(cx, number) * 1000;
-    if (zl_is(given, ZL_STRING)) {
-        zl_intl_check(cx, self, U_ILLEGAL_ARGUMENT_ERROR,
-                      "string '%s' is not numeric, which would be required for it to be a valid date",
-                      given.string->bytes);
-    } else {
-        zl_intl_check(cx, self, U_ILLEGAL_ARGUMENT_ERROR,
-                      zl_is(given, ZL_OBJECT)
-                          ? "invalid object type for date/time (only IntlCalendar and DateTimeInterface permitted)"
-                          : "invalid PHP type for date");
-    }
-    return NAN;
+    if (!zl_is(given, ZL_ARRAY)) return zl_intl_milliseconds(cx, self, given);
+    return given.array->count ? moment_of_fields(cx, self, given.array) : NAN;
 }
 
 //@ function IntlDateFormatter::format($datetime): ~string|false
@@ -302,30 +295,108 @@ static zl_string *formatter_format(zl_context *cx, zl_object *self, zl_value giv
                : ZL_ICU_TEXT(cx, self, "Date formatting failed", udat_format(handle, moment, out, room, NULL, &status));
 }
 
-static double parse(zl_context *cx, zl_object *self, zl_string *text, zl_reference *offset) {
+static bool read_style(zl_context *cx, zl_value given, int64_t *style, const char *problem) {
+    *style = zl_is(given, ZL_INT) ? given.integer : UDAT_PATTERN;
+    return (is_style(*style) && *style != UDAT_PATTERN) ||
+           zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "%s", problem);
+}
+
+// `format` is null, a style, a pair of styles or a pattern.
+static bool open_for_format(zl_context *cx, zl_object *self, const char *locale, zl_value format) {
+    int64_t date = UDAT_DEFAULT, time = UDAT_DEFAULT;
+    zl_string *pattern = NULL;
+    bool is_valid = true;
+    if (zl_is(format, ZL_INT)) {
+        is_valid = read_style(cx, format, &date, "the date/time format type is invalid");
+        time = date;
+    } else if (zl_is(format, ZL_ARRAY)) {
+        const zl_array *pair = format.array;
+        if (pair->count != 2)
+            return zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "bad format; if array, it must have two elements");
+        is_valid = read_style(cx, zl_deref(pair->values[zl_array_skip_holes(pair, 0)]), &date,
+                              "bad format; the date format (first element of the array) is not valid") &&
+                   read_style(cx, zl_deref(pair->values[zl_array_previous(pair, pair->used)]), &time,
+                              "bad format; the time format (second element of the array) is not valid");
+    } else if (!zl_is(format, ZL_NULL)) {
+        pattern = zl_to_string(cx, format);
+        is_valid = !cx->exception &&
+                   (pattern->length || zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "the format is empty"));
+    }
+    // Only dates can be relative.
+    is_valid =
+        is_valid && open_handle(cx, self, locale, date, time == UDAT_NONE ? time : time & ~UDAT_RELATIVE, pattern);
+    zl_string_release(cx, pattern);
+    return is_valid;
+}
+
+static bool use_calendar_of(zl_context *cx, zl_object *self, zl_value date) {
+    if (zl_instance_of(date, ZL_CLASS(cx, IntlCalendar))) {
+        return zl_intl_handle(date.object) ? use_calendar(cx, self, date, NULL)
+                                           : zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR,
+                                                           "bad IntlCalendar instance: not initialized properly");
+    }
+    if (!zl_instance_of(date, ZL_CLASS(cx, DateTimeInterface))) {
+        return zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR,
+                             "the passed object must be an instance of either IntlCalendar or DateTimeInterface");
+    }
+    const zl_moment *moment = zl_moment_of(cx, date.object);
+    zl_object *zone = moment ? zl_intl_zone_from_date(cx, NULL, &moment->timezone) : NULL;
+    bool used = zone && use_calendar(cx, self, zl_null(), zl_intl_handle(zone));
+    zl_object_release(cx, zone);
+    return used;
+}
+
+//@ static function IntlDateFormatter::formatObject(#[HiddenType] object $datetime, $format = null,
+//@     ?string $locale = null): ~string|false
+//@ function datefmt_format_object(#[HiddenType] object $datetime, $format = null, ?string $locale = null): string|false
+static zl_string *formatter_format_object(zl_context *cx, zl_object *date, zl_value format, zl_string *name) {
+    zl_intl_begin(cx, NULL);
+    // Reading the format can run PHP code, which may change the default locale.
+    const char *found = zl_intl_locale(cx, name);
+    if (!found) return NULL;
+    zl_string *locale = zl_string_from_c(cx, found);
+    zl_object *self = zl_object_new(cx, ZL_CLASS(cx, IntlDateFormatter));
+    bool opened = open_for_format(cx, self, locale->bytes, format) && use_calendar_of(cx, self, zl_object_value(date));
+    zl_string *text = opened ? formatter_format(cx, self, zl_object_value(date)) : NULL;
+    zl_object_release(cx, self);
+    zl_string_release(cx, locale);
+    return text;
+}
+
+// With `keeps`, the formatter's calendar takes on the time and zone that were read.
+static double parse(zl_context *cx, zl_object *self, zl_string *text, zl_reference *offset, bool keeps) {
     UDateFormat *handle = zl_intl_begin(cx, self);
     int64_t start = offset ? zl_to_int(cx, offset->value) : 0;
     zl_string *units = handle && (uint64_t)start <= text->length ? zl_to_utf16(cx, self, text, "timestamp") : NULL;
     if (!units) return NAN;
     UErrorCode status = U_ZERO_ERROR;
     int32_t position = (int32_t)start;
-    double moment = udat_parse(handle, zl_units(units), zl_unit_count(units), &position, &status);
+    UCalendar *calendar = (UCalendar *)udat_getCalendar(handle);
+    if (keeps) udat_parseCalendar(handle, calendar, zl_units(units), zl_unit_count(units), &position, &status);
+    double moment = keeps ? ucal_getMillis(calendar, &status)
+                          : udat_parse(handle, zl_units(units), zl_unit_count(units), &position, &status);
     zl_string_release(cx, units);
     if (offset) zl_reference_assign(cx, offset, zl_int(position));
-    return zl_intl_check(cx, self, status, "Date parsing failed") ? moment : NAN;
+    return zl_intl_check(cx, self, status, "%s parsing failed", keeps ? "Calendar" : "Date") ? moment : NAN;
 }
 
 //@ function IntlDateFormatter::parse(string $string, &$offset = null): ~int|float|false
 //@ function datefmt_parse(IntlDateFormatter $formatter, string $string, &$offset = null): int|float|false
 static zl_value formatter_parse(zl_context *cx, zl_object *self, zl_string *text, zl_reference *offset) {
-    double seconds = parse(cx, self, text, offset) / 1000;
+    double seconds = parse(cx, self, text, offset, false) / 1000;
+    return isnan(seconds) ? zl_bool(false) : zl_int((int64_t)seconds);
+}
+
+//@ function IntlDateFormatter::parseToCalendar(string $string, &$offset = null): int|float|false
+static zl_value formatter_parse_to_calendar(zl_context *cx, zl_object *self, zl_string *text, zl_reference *offset) {
+    double seconds = parse(cx, self, text, offset, true) / 1000;
     return isnan(seconds) ? zl_bool(false) : zl_int((int64_t)seconds);
 }
 
 //@ function IntlDateFormatter::localtime(string $string, &$offset = null): ~array|false
 //@ function datefmt_localtime(IntlDateFormatter $formatter, string $string, &$offset = null): array|false
 static zl_array *formatter_local_time(zl_context *cx, zl_object *self, zl_string *text, zl_reference *offset) {
-    double moment = parse(cx, self, text, offset);
+    double moment = parse(cx, self, text, offset, false);
     if (isnan(moment)) return NULL;
     UErrorCode status = U_ZERO_ERROR;
     int32_t values[ZL_COUNT_OF(clock_fields)];

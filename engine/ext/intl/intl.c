@@ -183,23 +183,47 @@ static void set_error(zl_context *cx, zl_intl_error *error, UErrorCode code, zl_
     *error = (zl_intl_error){code, message ? zl_string_retain(message) : NULL};
 }
 
-void *zl_intl_begin(zl_context *cx, zl_object *object) {
+void zl_intl_clear(zl_context *cx, zl_object *object) {
     set_error(cx, zl_intl_last_error(cx), U_ZERO_ERROR, NULL);
-    if (!object) return NULL;
-    zl_intl_object *data = ZL_DATA(zl_intl_object, object);
-    set_error(cx, &data->error, U_ZERO_ERROR, NULL);
-    if (!data->handle) zl_throw(cx, ZL_ERROR, "Object not initialized");
-    return data->handle;
+    if (object) set_error(cx, &ZL_DATA(zl_intl_object, object)->error, U_ZERO_ERROR, NULL);
 }
 
-bool zl_intl_check(zl_context *cx, zl_object *object, UErrorCode code, const char *format, ...) {
-    if (U_SUCCESS(code)) return true;
-    va_list arguments;
-    va_start(arguments, format);
-    zl_string *text = zl_string_vformat(cx, format, arguments),
-              *name = zl_function_display_name(cx, cx->frame->function);
-    va_end(arguments);
+// The name that errors give to the family of the object's class.
+static const char *family_of(const zl_object *object) {
+    const zl_class *class = object->class;
+    while (class->parent)
+        class = class->parent;
+    return zl_string_is(class->name, "IntlBreakIterator") ? "BreakIterator" : class->name->bytes;
+}
+
+void *zl_intl_begin(zl_context *cx, zl_object *object) {
+    zl_intl_clear(cx, object);
+    if (!object || zl_intl_handle(object)) return object ? zl_intl_handle(object) : NULL;
+    const char *family = family_of(object);
+    if (strcmp(family, "Collator") == 0) {
+        zl_throw(cx, ZL_ERROR, "Object not initialized");
+    } else {
+        zl_throw(cx, ZL_ERROR, "Found unconstructed %s", strcmp(family, "Transliterator") ? family : "transliterator");
+    }
+    return NULL;
+}
+
+void *zl_intl_original(zl_context *cx, zl_object *object) {
+    if (!zl_intl_handle(object)) zl_throw(cx, ZL_ERROR, "Cannot clone uninitialized %s", family_of(object));
+    return zl_intl_handle(object);
+}
+
+static zl_string *name_message(zl_context *cx, const char *format, va_list arguments) {
+    zl_string *text = zl_string_vformat(cx, format, arguments);
+    zl_string *name = zl_function_display_name(cx, cx->frame->function);
     zl_string *message = zl_string_format(cx, "%s(): %s", name->bytes, text->bytes);
+    zl_string_release(cx, text);
+    zl_string_release(cx, name);
+    return message;
+}
+
+static void report(zl_context *cx, zl_object *object, UErrorCode code, const char *format, va_list arguments) {
+    zl_string *message = name_message(cx, format, arguments);
     if (object) set_error(cx, &ZL_DATA(zl_intl_object, object)->error, code, message);
     set_error(cx, zl_intl_last_error(cx), code, message);
     int64_t level = zl_ini_int(cx, ZL_INI(intl_error_level)) & (ZL_E_WARNING | ZL_E_NOTICE | ZL_E_DEPRECATED);
@@ -208,16 +232,63 @@ bool zl_intl_check(zl_context *cx, zl_object *object, UErrorCode code, const cha
     } else if (level && !zl_string_is(cx->frame->function->name, "__construct")) {
         zl_raise(cx, (zl_level)(level & -level), "%s", message->bytes);
     }
-    zl_string_release(cx, text);
-    zl_string_release(cx, name);
     zl_string_release(cx, message);
+}
+
+void zl_intl_report(zl_context *cx, zl_object *object, UErrorCode code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(cx, object, code, format, arguments);
+    va_end(arguments);
+}
+
+bool zl_intl_check(zl_context *cx, zl_object *object, UErrorCode code, const char *format, ...) {
+    if (U_SUCCESS(code)) return true;
+    va_list arguments;
+    va_start(arguments, format);
+    report(cx, object, code, format, arguments);
+    va_end(arguments);
     return false;
+}
+
+void zl_intl_refuse(zl_context *cx, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    zl_string *message = name_message(cx, format, arguments);
+    va_end(arguments);
+    zl_throw_class(cx, ZL_CLASS(cx, IntlException), 0, "%s", message->bytes);
+    zl_string_release(cx, message);
+}
+
+bool zl_intl_require_int32(zl_context *cx, int64_t value, uint32_t number) {
+    if (value == (int32_t)value) return true;
+    zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be between %d and %d", INT32_MIN, INT32_MAX);
+    return false;
+}
+
+static void add_context(zl_context *cx, zl_buffer *out, const char *relation, const UChar *units) {
+    if (!*units) return;
+    zl_string *text = zl_from_utf16(cx, units, u_strlen(units));
+    zl_buffer_format(cx, out, ", %s \"%s\"", relation, text->bytes);
+    zl_string_release(cx, text);
+}
+
+zl_string *zl_intl_describe_place(zl_context *cx, const UParseError *place) {
+    zl_buffer out = {0};
+    if (place->line > 0) {
+        zl_buffer_format(cx, &out, "parse error on line %d, offset %d", place->line, place->offset);
+    } else {
+        zl_buffer_format(cx, &out, "parse error at offset %d", place->offset);
+    }
+    add_context(cx, &out, "after", place->preContext);
+    add_context(cx, &out, "before or at", place->postContext);
+    return zl_buffer_finish(cx, &out);
 }
 
 void zl_intl_throw(zl_context *cx) {
     const zl_intl_error *error = zl_intl_last_error(cx);
     if (!cx->exception)
-        zl_throw_class(cx, ZL_CLASS(cx, IntlException), error->code, "%s",
+        zl_throw_class(cx, ZL_CLASS(cx, IntlException), 0, "%s",
                        error->message ? error->message->bytes : "Constructor failed");
 }
 
@@ -242,6 +313,24 @@ void zl_intl_release(zl_context *cx, zl_object *object) {
     set_error(cx, &ZL_DATA(zl_intl_object, object)->error, U_ZERO_ERROR, NULL);
 }
 
+zl_object *zl_intl_keep_if(zl_context *cx, zl_object *object, bool opened) {
+    if (opened) return object;
+    zl_object_release(cx, object);
+    return NULL;
+}
+
+zl_cleanup *zl_intl_guard(zl_context *cx, void *handle, void (*close)(void *handle)) {
+    zl_cleanup *guard = zl_alloc_zeroed(cx, sizeof *guard);
+    zl_cleanup_register(cx, guard, close, handle);
+    return guard;
+}
+
+void zl_intl_end_guard(zl_context *cx, zl_cleanup *guard) {
+    if (!guard) return;
+    zl_cleanup_run(guard);
+    zl_free(cx, guard);
+}
+
 const char *zl_intl_locale(zl_context *cx, const zl_string *name) {
     if (!name || !name->length) name = zl_ini_string(cx, ZL_INI(intl_default_locale));
     if (!name || !name->length) return uloc_getDefault();
@@ -251,15 +340,31 @@ const char *zl_intl_locale(zl_context *cx, const zl_string *name) {
     return NULL;
 }
 
-zl_string *zl_to_utf16(zl_context *cx, zl_object *object, const zl_string *text, const char *what) {
-    UErrorCode status = text->length < INT32_MAX / 4 ? U_ZERO_ERROR : U_BUFFER_OVERFLOW_ERROR;
+zl_string *zl_try_utf16(zl_context *cx, const zl_string *text, UErrorCode *status) {
+    if (text->length >= INT32_MAX / 4) {
+        *status = U_BUFFER_OVERFLOW_ERROR;
+        return NULL;
+    }
     zl_string *units = zl_string_alloc(cx, text->length + 1, sizeof(UChar));
     int32_t count = 0;
-    u_strFromUTF8(zl_units(units), (int32_t)text->length + 1, &count, text->bytes, (int32_t)text->length, &status);
-    if (U_SUCCESS(status)) return zl_string_cut(cx, units, (char *)(zl_units(units) + count + 1));
+    u_strFromUTF8(zl_units(units), (int32_t)text->length + 1, &count, text->bytes, (int32_t)text->length, status);
+    if (U_SUCCESS(*status)) return zl_string_cut(cx, units, (char *)(zl_units(units) + count + 1));
     zl_string_release(cx, units);
-    zl_intl_check(cx, object, status, "Error converting %s to UTF-16", what);
     return NULL;
+}
+
+zl_string *zl_intl_utf16(zl_context *cx, zl_object *object, const zl_string *text, const char *message) {
+    UErrorCode status = U_ZERO_ERROR;
+    zl_string *units = zl_try_utf16(cx, text, &status);
+    zl_intl_check(cx, object, status, "%s", message);
+    return units;
+}
+
+zl_string *zl_to_utf16(zl_context *cx, zl_object *object, const zl_string *text, const char *what) {
+    UErrorCode status = U_ZERO_ERROR;
+    zl_string *units = zl_try_utf16(cx, text, &status);
+    zl_intl_check(cx, object, status, "Error converting %s to UTF-16", what);
+    return units;
 }
 
 zl_string *zl_from_utf16(zl_context *cx, const UChar *units, int32_t count) {
@@ -277,14 +382,12 @@ static void close_enumeration(void *names) {
 
 zl_array *zl_intl_list(zl_context *cx, UEnumeration *names) {
     if (!names) return NULL;
-    zl_cleanup *cleanup = zl_alloc_zeroed(cx, sizeof *cleanup);
-    zl_cleanup_register(cx, cleanup, close_enumeration, names);
+    zl_cleanup *guard = zl_intl_guard(cx, names, close_enumeration);
     zl_array *list = zl_array_new(cx, 64);
     int32_t length;
     for (const UChar *name; (name = uenum_unext(names, &length, &(UErrorCode){U_ZERO_ERROR}));)
         zl_array_push(cx, list, zl_string_value(zl_from_utf16(cx, name, length)));
-    zl_cleanup_run(cleanup);
-    zl_free(cx, cleanup);
+    zl_intl_end_guard(cx, guard);
     return list;
 }
 
@@ -310,7 +413,11 @@ static zl_string *fn_intl_error_name(zl_context *cx, int64_t code) {
 
 //@ function Collator::getErrorCode(): ~int|false
 //@ function collator_get_error_code(Collator $object): int|false
-static zl_value collator_error_code(zl_context *cx, zl_object *self) {
+//@ function IntlCalendar::getErrorCode(): ~int|false
+//@ function intlcal_get_error_code(IntlCalendar $calendar): int|false
+//@ function IntlTimeZone::getErrorCode(): ~int|false
+//@ function intltz_get_error_code(IntlTimeZone $timezone): int|false
+static zl_value object_error_code_value(zl_context *cx, zl_object *self) {
     return zl_int(ZL_DATA(zl_intl_object, self)->error.code);
 }
 
@@ -322,6 +429,11 @@ static zl_value collator_error_code(zl_context *cx, zl_object *self) {
 //@ function datefmt_get_error_code(IntlDateFormatter $formatter): int
 //@ function ResourceBundle::getErrorCode(): ~int
 //@ function resourcebundle_get_error_code(ResourceBundle $bundle): int
+//@ function MessageFormatter::getErrorCode(): ~int
+//@ function msgfmt_get_error_code(MessageFormatter $formatter): int
+//@ function IntlBreakIterator::getErrorCode(): ~int
+//@ function IntlListFormatter::getErrorCode(): int
+//@ function UConverter::getErrorCode(): ~int
 static int64_t object_error_code(zl_context *cx, zl_object *self) {
     return ZL_DATA(zl_intl_object, self)->error.code;
 }
@@ -336,6 +448,15 @@ static int64_t object_error_code(zl_context *cx, zl_object *self) {
 //@ function datefmt_get_error_message(IntlDateFormatter $formatter): string
 //@ function ResourceBundle::getErrorMessage(): ~string
 //@ function resourcebundle_get_error_message(ResourceBundle $bundle): string
+//@ function IntlCalendar::getErrorMessage(): ~string|false
+//@ function intlcal_get_error_message(IntlCalendar $calendar): string|false
+//@ function IntlTimeZone::getErrorMessage(): ~string|false
+//@ function intltz_get_error_message(IntlTimeZone $timezone): string|false
+//@ function MessageFormatter::getErrorMessage(): ~string
+//@ function msgfmt_get_error_message(MessageFormatter $formatter): string
+//@ function IntlBreakIterator::getErrorMessage(): ~string
+//@ function IntlListFormatter::getErrorMessage(): string
+//@ function UConverter::getErrorMessage(): ~?string
 static zl_string *object_error_message(zl_context *cx, zl_object *self) {
     return zl_intl_message(cx, &ZL_DATA(zl_intl_object, self)->error);
 }

@@ -106,6 +106,13 @@ static zl_value locale_keywords(zl_context *cx, zl_string *name) {
 static zl_string *display(zl_context *cx, zl_string *name, zl_string *audience,
                           int32_t (*describe)(const char *, const char *, UChar *, int32_t, UErrorCode *)) {
     const char *locale = begin(cx, name), *language = locale ? zl_intl_locale(cx, audience) : NULL;
+    char preferred[NAME_SIZE] = "";
+    if (language && describe != uloc_getDisplayName && is_grandfathered(locale)) {
+        if (describe != uloc_getDisplayLanguage) return NULL;
+        uloc_forLanguageTag(locale, preferred, sizeof preferred - 1, NULL, &(UErrorCode){U_ZERO_ERROR});
+        // ICU puts a tag that has no successor in the private part.
+        if (*preferred && !strchr(preferred, '@')) locale = preferred;
+    }
     return language ? ZL_ICU_TEXT(cx, NULL, "unable to get locale information",
                                   describe(locale, language, out, room, &status))
                     : NULL;
@@ -238,7 +245,7 @@ static zl_value locale_filter_matches(zl_context *cx, zl_string *tag, zl_string 
 //@ function locale_lookup(array $languageTag, path $locale, bool $canonicalize = false,
 //@     ?string $defaultLocale = null): ?string
 static zl_string *locale_lookup(zl_context *cx, zl_array *tags, zl_string *name, bool canonical, zl_string *otherwise) {
-    const char *locale = begin(cx, name);
+    const char *locale = begin(cx, name->length ? name : otherwise);
     if (!locale) return NULL;
     zl_string *range = folded(cx, locale, canonical),
               *best = zl_string_retain(otherwise && tags->count ? otherwise : zl_empty_string());

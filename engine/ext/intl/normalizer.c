@@ -119,6 +119,8 @@ static zl_string *convert_domain(zl_context *cx, zl_string *domain, int64_t flag
     int32_t length = (to_ascii ? uidna_nameToASCII_UTF8 : uidna_nameToUnicodeUTF8)(
         converter, domain->bytes, (int32_t)domain->length, name, sizeof name, &info, &status);
     uidna_close(converter);
+    if (to_ascii && length >= 255) status = U_BUFFER_OVERFLOW_ERROR; // Longer than DNS allows.
+    if (U_FAILURE(status) && report) zl_reference_assign(cx, report, zl_array_value(zl_empty_array()));
     if (!zl_intl_check(cx, NULL, status, "error converting name")) return NULL;
     if (report) {
         zl_array *details = zl_array_new_map(cx, 3);

@@ -95,8 +95,7 @@ static void close_formatter(void *handle) {
 }
 
 static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
-    UNumberFormat *handle = ZL_DATA(zl_intl_object, original)->handle;
-    if (!handle) zl_throw(cx, ZL_ERROR, "Cannot clone uninitialized NumberFormatter");
+    UNumberFormat *handle = zl_intl_original(cx, original);
     if (handle) zl_intl_adopt(cx, copy, unum_clone(handle, &(UErrorCode){U_ZERO_ERROR}), close_formatter);
 }
 
@@ -128,9 +127,7 @@ static void formatter_construct(zl_context *cx, zl_object *self, zl_string *loca
 //@ function numfmt_create(string $locale, int $style, ?string $pattern = null): ?NumberFormatter
 static zl_object *formatter_create(zl_context *cx, zl_string *locale, int64_t style, zl_string *pattern) {
     zl_object *self = zl_object_new(cx, ZL_CLASS(cx, NumberFormatter));
-    if (open_formatter(cx, self, locale, style, pattern)) return self;
-    zl_object_release(cx, self);
-    return NULL;
+    return zl_intl_keep_if(cx, self, open_formatter(cx, self, locale, style, pattern));
 }
 
 static bool check_type(zl_context *cx, int64_t type, bool formats) {

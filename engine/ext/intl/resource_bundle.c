@@ -43,9 +43,7 @@ static void bundle_construct(zl_context *cx, zl_object *self, zl_string *locale,
 //@ function resourcebundle_create(?string $locale, ?string $bundle, bool $fallback = true): ?ResourceBundle
 static zl_object *bundle_create(zl_context *cx, zl_string *locale, zl_string *package, bool falls_back) {
     zl_object *self = zl_object_new(cx, ZL_CLASS(cx, ResourceBundle));
-    if (open_bundle(cx, self, locale, package, falls_back)) return self;
-    zl_object_release(cx, self);
-    return NULL;
+    return zl_intl_keep_if(cx, self, open_bundle(cx, self, locale, package, falls_back));
 }
 
 // Takes the element over.

@@ -1,2 +1,3 @@
 PACKAGES += libicu-dev
-intl_LIBS := -licui18n -licuuc
+intl_OBJECTS := $(BUILD)/objects/engine/ext/intl/bridge.o
+intl_LIBS := -licui18n -licuuc -lstdc++
