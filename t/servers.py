@@ -1,4 +1,4 @@
-"""Private database servers for the script tests. Each listens only on a socket in a temporary folder."""
+"""Private servers for the script tests. Each listens only on a socket in a temporary folder, or on loopback."""
 
 import getpass
 import glob
@@ -11,6 +11,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 QUIET = subprocess.DEVNULL
+FTP_SERVER = """
+import os, sys
+from pyftpdlib import authorizers, handlers, servers
+folder = sys.argv[1]
+handler = handlers.TLS_FTPHandler
+handler.certfile = folder + "/key.pem"
+handler.auth_failed_timeout = 0
+handler.authorizer = authorizers.DummyAuthorizer()
+handler.authorizer.add_user("ada", "p@ss", folder + "/files", perm="elradfmwMT")
+server = servers.FTPServer(("127.0.0.1", 0), handler)
+os.symlink(str(server.address[1]), folder + "/port")
+server.serve_forever()
+"""
 
 
 @contextmanager
@@ -60,10 +73,20 @@ def redis(folder: str) -> Iterator[str]:
 
 
 @contextmanager
+def ftp(folder: str) -> Iterator[str]:
+    os.mkdir(f"{folder}/files")
+    key = f"{folder}/key.pem"
+    set_up = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+    subprocess.run([*set_up, "-keyout", key, "-out", key], stderr=QUIET, check=True)
+    with running(["/usr/bin/python3", "-c", FTP_SERVER, folder], ["test", "-L", f"{folder}/port"]):
+        yield os.readlink(f"{folder}/port")
+
+
+@contextmanager
 def servers_for(areas: set[str]) -> Iterator[None]:
     """The scripts of the folder AREA find their server in ZLIFE_TEST_AREA."""
     with ExitStack() as stack:
-        for area, start in {"mysql": mariadb, "pgsql": postgresql, "redis": redis}.items():
+        for area, start in {"mysql": mariadb, "pgsql": postgresql, "redis": redis, "ftp": ftp}.items():
             if area in areas:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"zlife-{area}-"))
                 os.environ[f"ZLIFE_TEST_{area.upper()}"] = stack.enter_context(start(folder))

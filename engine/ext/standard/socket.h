@@ -9,9 +9,10 @@ typedef struct zl_socket {
     int64_t timeout; // In microseconds; negative for none.
     bool blocks;     // As the script sees it.
     bool timed_out;
-    struct zl_tls *tls; // NULL while it is in the clear.
-    zl_string *host;    // The name that it was asked to connect to, or NULL.
-    int accept_method;  // A server's STREAM_CRYPTO_METHOD_* for its clients, or 0.
+    struct zl_tls *tls;              // NULL while it is in the clear.
+    zl_string *host;                 // The name that it was asked to connect to, or NULL.
+    const struct zl_socket *resumed; // Whose TLS session the handshake should resume, or NULL.
+    int accept_method;               // A server's STREAM_CRYPTO_METHOD_* for its clients, or 0.
     bool is_negotiating;
     bool reports_progress;
     int64_t progress;

@@ -20,7 +20,8 @@ static const char LIBRARY[] = "libssl.so.3";
     X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_PrivateKey_file) X(SSL_CTX_set_default_passwd_cb_userdata)     \
     X(SSL_CTX_set_cipher_list) X(SSL_CTX_set_security_level) X(SSL_new) X(SSL_free) X(SSL_set_fd) X(SSL_ctrl)          \
     X(SSL_set_alpn_protos) X(SSL_get0_alpn_selected) X(SSL_set_connect_state) X(SSL_set_accept_state)                  \
-    X(SSL_do_handshake) X(SSL_get_error) X(SSL_read) X(SSL_write) X(SSL_pending)               \
+    X(SSL_do_handshake) X(SSL_get_error) X(SSL_read) X(SSL_write) X(SSL_pending) X(SSL_get_session)            \
+    X(SSL_set_session) X(SSL_SESSION_dup) X(SSL_SESSION_free)                                                          \
     X(SSL_shutdown) X(SSL_get0_peer_certificate) X(SSL_get_version) X(SSL_get_current_cipher) X(SSL_CIPHER_get_name)   \
     X(SSL_CIPHER_get_bits) X(SSL_CIPHER_get_version)                                                                   \
     X(X509_check_host) X(X509_check_ip_asc) X(X509_digest) X(EVP_get_digestbyname) X(ERR_clear_error)                  \
@@ -157,11 +158,21 @@ static void offer_protocols(zl_context *cx, const zl_tls *tls, const char *list)
     zl_buffer_free(cx, &wire);
 }
 
+// With a copy, since TLS 1.3 spends a session that it resumes.
+static void resume_session(zl_tls *tls, const zl_socket *earlier) {
+    const SSL_SESSION *original = earlier && earlier->tls ? tls->SSL_get_session(earlier->tls->session) : NULL;
+    SSL_SESSION *copy = original ? tls->SSL_SESSION_dup(original) : NULL;
+    if (copy) tls->SSL_set_session(tls->session, copy);
+    tls->SSL_SESSION_free(copy);
+}
+
 static bool open_session(zl_context *cx, zl_socket *socket) {
     zl_tls *tls = socket->tls;
     tls->session = tls->SSL_new(tls->settings);
     if (!tls->session || !tls->SSL_set_fd(tls->session, socket->descriptor.number))
         return report_errors(cx, tls, "SSL handle creation failure: ");
+    resume_session(tls, socket->resumed);
+    socket->resumed = NULL;
     (tls->is_client ? tls->SSL_set_connect_state : tls->SSL_set_accept_state)(tls->session);
     const char *name = peer_name(socket);
     bool is_address = strchr(name, ':') || inet_pton(AF_INET, name, &(struct in_addr){0}) == 1;

@@ -15,11 +15,13 @@ static zl_stream_filter *create_bzip2_filter(zl_context *cx, zl_string *name, zl
 }
 
 static const zl_stream_wrapper bzip2_wrapper = {.library = "bz2", .symbol = "zl_bzip2_wrapper"};
+static const zl_stream_wrapper ftp_wrapper = {.is_url = true, .library = "ftp", .symbol = "zl_ftp_wrapper"};
 static const zl_stream_wrapper zip_wrapper = {.label = "zip wrapper", .open = open_zip_entry};
 static const zl_stream_wrapper phar_wrapper = {.library = "phar", .symbol = "zl_phar_wrapper"};
 
 const zl_named_wrapper zl_builtin_wrappers[] = {
     {"https", &zl_http_wrapper},
+    {"ftps", &ftp_wrapper},
     {"compress.zlib", &zl_zlib_wrapper},
     {"compress.bzip2", &bzip2_wrapper},
     {"php", &zl_php_wrapper},
@@ -27,6 +29,7 @@ const zl_named_wrapper zl_builtin_wrappers[] = {
     {"glob", &zl_glob_wrapper},
     {"data", &zl_data_wrapper},
     {"http", &zl_http_wrapper},
+    {"ftp", &ftp_wrapper},
     {"phar", &phar_wrapper},
     {"zip", &zip_wrapper},
     {NULL},
