@@ -33,11 +33,13 @@ static const struct {
     [ZL_SAPI_CLI] = {"cli", "apache2handler", APACHE_FUNCTIONS HEADER_FUNCTIONS FPM_FUNCTIONS},
     [ZL_SAPI_CLI_SERVER] = {"cli-server", "apache2handler", APACHE_FUNCTIONS FPM_FUNCTIONS},
     [ZL_SAPI_CGI] = {"cgi-fcgi", "apache2handler", APACHE_FUNCTIONS CLI_FUNCTIONS FPM_FUNCTIONS},
-    [ZL_SAPI_APACHE] = {"apache2handler", "pcntl", PROCESS_FUNCTIONS "fpm_get_status", true},
-    [ZL_SAPI_FASTCGI] = {"cgi-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
-    [ZL_SAPI_FPM] = {"fpm-fcgi", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS "apache_response_headers",
-                     true},
-    [ZL_SAPI_EMBED] = {"embed", "apache2handler pcntl", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS, true},
+    [ZL_SAPI_APACHE] = {"apache2handler", "pcntl readline", PROCESS_FUNCTIONS "fpm_get_status", true},
+    [ZL_SAPI_FASTCGI] = {"cgi-fcgi", "apache2handler pcntl readline", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS,
+                         true},
+    [ZL_SAPI_FPM] = {"fpm-fcgi", "apache2handler pcntl readline",
+                     APACHE_FUNCTIONS PROCESS_FUNCTIONS "apache_response_headers", true},
+    [ZL_SAPI_EMBED] = {"embed", "apache2handler pcntl readline", APACHE_FUNCTIONS PROCESS_FUNCTIONS FPM_FUNCTIONS,
+                       true},
 };
 
 zl_sapi zl_current_sapi(zl_context *cx) {
@@ -95,7 +97,7 @@ static void list_disabled_functions(zl_context *cx) {
     const zl_native_list *functions = &zl_native_symbols[ZL_SYMBOL_FUNCTION];
     for (uint32_t i = 0; sapis[sapi].shares_process && i < functions->count; i++) {
         const zl_native_function *function = functions->entries[i].item;
-        if (strcmp(function->extension, "pcntl") == 0) zl_buffer_format(cx, &list, " %s", function->name);
+        if (zl_word_list_has("pcntl readline", function->extension)) zl_buffer_format(cx, &list, " %s", function->name);
     }
     if (hides_apcu(engine)) zl_buffer_add_text(cx, &list, " " APCU_FUNCTIONS);
     zl_buffer_format(cx, &list, " %s", zl_ini_text(cx, ZL_INI(disable_functions)));

@@ -1,0 +1,2 @@
+PACKAGES += libedit-dev
+readline_LIBS := -ledit
