@@ -11,7 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { BUCKET_COUNT = 1 << 18, ALIGNMENT = 8 };
+enum { ALIGNMENT = 8 };
 static const size_t area_size = (size_t)4 << 30;
 
 typedef struct entry {
@@ -27,7 +27,7 @@ static struct shared {
     pthread_mutex_t lock;
     uint64_t seed;
     zl_cache_totals totals;
-    entry *buckets[BUCKET_COUNT];
+    entry *buckets[ZL_CACHE_BUCKET_COUNT];
     _Alignas(ALIGNMENT) char area[];
 } *cache;
 
@@ -76,7 +76,7 @@ static bool is_live(const entry *item, int64_t now) {
 }
 
 static entry **bucket_of(const char *key, size_t length) {
-    return &cache->buckets[XXH3_64bits_withSeed(key, length, cache->seed) % BUCKET_COUNT];
+    return &cache->buckets[XXH3_64bits_withSeed(key, length, cache->seed) % ZL_CACHE_BUCKET_COUNT];
 }
 
 // NULL if it is not there; with `removes`, it is there no longer.
@@ -132,7 +132,8 @@ bool zl_cache_put(const zl_string *key, const zl_string *data, zl_cached_facts f
     if ((size_t)cache->totals.used + size > limit) make_room(size, limit);
     entry *item = (entry *)(cache->area + cache->totals.used);
     *item = (entry){.facts = facts, .key_length = key->length, .data_length = data_length};
-    item->facts.created = time(NULL);
+    item->facts.created = item->facts.accessed = time(NULL);
+    item->facts.size = (int64_t)size;
     memcpy(item->bytes, key->bytes, key->length);
     if (data) memcpy(item->bytes + key->length, data->bytes, data_length);
     enter_last();
@@ -141,20 +142,21 @@ bool zl_cache_put(const zl_string *key, const zl_string *data, zl_cached_facts f
 }
 
 // Taking request memory can end the request, so it is done between two looks.
-bool zl_cache_get(zl_context *cx, const zl_string *key, zl_cached_facts *facts, zl_string **data) {
+bool zl_cache_get(zl_context *cx, const zl_string *key, zl_cached_facts *facts, zl_string **data, bool is_hit) {
     for (zl_string *copy = NULL;;) {
         lock();
         entry *item = find(key, false);
         size_t length = item ? item->data_length : 0;
-        bool copies = item && data && !item->facts.is_number;
+        bool copies = item && data && item->facts.form != ZL_CACHED_NUMBER;
         if (copies && (!copy || copy->length != length)) {
             unlock(true);
             zl_string_release(cx, copy);
             copy = zl_string_alloc(cx, length, 1);
             continue;
         }
-        if (data) ++*(item ? &cache->totals.hits : &cache->totals.misses);
-        if (data && item) item->facts.hits++;
+        if (is_hit) ++*(item ? &cache->totals.hits : &cache->totals.misses);
+        if (is_hit && item) item->facts.hits++;
+        if (is_hit && item) item->facts.accessed = time(NULL);
         if (item) *facts = item->facts;
         if (copies) memcpy((*data = copy)->bytes, item->bytes + item->key_length, length);
         unlock(true);
@@ -171,7 +173,8 @@ bool zl_cache_remove(const zl_string *key) {
 bool zl_cache_add(const zl_string *key, int64_t amount, const int64_t *expected, int64_t *sum) {
     lock();
     entry *item = find(key, false);
-    if (!item || !item->facts.is_number || (expected && *expected != item->facts.number)) return unlock(false);
+    if (!item || item->facts.form != ZL_CACHED_NUMBER || (expected && *expected != item->facts.number))
+        return unlock(false);
     *sum = item->facts.number = (int64_t)((uint64_t)item->facts.number + (uint64_t)amount);
     return unlock(true);
 }

@@ -1,5 +1,5 @@
 // The APCu functions.
-#include "ext/apcu/cache.h"
+#include "ext/apcu/apcu.h"
 #include "ext/standard/serialize.h"
 #include "request/ini.h"
 #include "request/request.h"
@@ -9,7 +9,7 @@
 //@ ini apc.shm_size = "32M" system
 
 //@ function apcu_enabled(): bool
-static bool is_enabled(zl_context *cx) {
+bool zl_apcu_is_enabled(zl_context *cx) {
     return zl_cache_is_mapped() && zl_ini_bool(cx, ZL_INI(apc_enabled)) &&
            (zl_current_sapi(cx) != ZL_SAPI_CLI || zl_ini_bool(cx, ZL_INI(apc_enable_cli)));
 }
@@ -21,8 +21,12 @@ static size_t capacity(zl_context *cx) {
 }
 
 static bool put(zl_context *cx, const zl_string *key, zl_value value, int64_t lifetime, bool only_new) {
-    zl_cached_facts facts = {.lifetime = lifetime, .number = value.integer, .is_number = value.tag == ZL_INT};
-    if (facts.is_number) return zl_cache_put(key, NULL, facts, only_new, capacity(cx));
+    zl_cached_form form = value.tag == ZL_INT       ? ZL_CACHED_NUMBER
+                          : zl_is(value, ZL_STRING) ? ZL_CACHED_STRING
+                                                    : ZL_CACHED_SERIALIZED;
+    zl_cached_facts facts = {.lifetime = lifetime, .number = value.integer, .form = form};
+    if (form != ZL_CACHED_SERIALIZED)
+        return zl_cache_put(key, form == ZL_CACHED_STRING ? value.string : NULL, facts, only_new, capacity(cx));
     zl_buffer buffer = {0};
     zl_serializer *serializer = zl_serializer_open(cx);
     zl_serialize(cx, serializer, &buffer, value);
@@ -33,12 +37,11 @@ static bool put(zl_context *cx, const zl_string *key, zl_value value, int64_t li
     return stored;
 }
 
-// Undefined if it is not there.
-static zl_value get(zl_context *cx, const zl_string *key) {
-    zl_cached_facts facts;
+zl_value zl_apcu_get(zl_context *cx, const zl_string *key, zl_cached_facts *facts, bool is_hit) {
     zl_string *data = NULL;
-    if (!zl_cache_get(cx, key, &facts, &data)) return zl_undefined();
-    if (!data) return zl_int(facts.number);
+    if (!zl_cache_get(cx, key, facts, &data, is_hit)) return zl_undefined();
+    if (!data) return zl_int(facts->number);
+    if (facts->form == ZL_CACHED_STRING) return zl_string_value(data);
     const char *cursor = data->bytes;
     zl_unserializer *unserializer = zl_unserializer_open(cx, data->bytes, data->length);
     zl_value value = zl_unserialize(cx, unserializer, &cursor, data->bytes + data->length);
@@ -47,8 +50,12 @@ static zl_value get(zl_context *cx, const zl_string *key) {
     return zl_unwrap(cx, value);
 }
 
+static zl_value get(zl_context *cx, const zl_string *key) {
+    return zl_apcu_get(cx, key, &(zl_cached_facts){0}, true);
+}
+
 static zl_value store(zl_context *cx, zl_value key, zl_value value, int64_t lifetime, bool only_new) {
-    if (!is_enabled(cx)) return zl_bool(false);
+    if (!zl_apcu_is_enabled(cx)) return zl_bool(false);
     if (zl_is(key, ZL_STRING)) return zl_bool(put(cx, key.string, value, lifetime, only_new));
     if (!zl_is(key, ZL_ARRAY)) {
         zl_warn(cx, "apc_store expects key parameter to be a string or an array of key/value pairs.");
@@ -76,7 +83,7 @@ static zl_value fn_apcu_add(zl_context *cx, zl_value key, zl_value value, int64_
 
 // For one key, what `ask` gives; for a list, a map of the keys for which that is defined.
 static zl_value ask_about(zl_context *cx, zl_value keys, zl_value (*ask)(zl_context *cx, const zl_string *key)) {
-    if (!is_enabled(cx)) return zl_undefined();
+    if (!zl_apcu_is_enabled(cx)) return zl_undefined();
     if (!zl_is(keys, ZL_ARRAY)) {
         zl_string *key = zl_to_string(cx, keys);
         zl_value answer = cx->exception ? zl_undefined() : ask(cx, key);
@@ -105,7 +112,7 @@ static zl_value fn_apcu_fetch(zl_context *cx, zl_value keys, zl_reference *succe
 }
 
 static zl_value presence(zl_context *cx, const zl_string *key) {
-    return zl_cache_get(cx, key, &(zl_cached_facts){0}, NULL) ? zl_bool(true) : zl_undefined();
+    return zl_cache_get(cx, key, &(zl_cached_facts){0}, NULL, false) ? zl_bool(true) : zl_undefined();
 }
 
 //@ function apcu_exists($key): array|bool
@@ -117,10 +124,19 @@ static zl_value failure_to_remove(zl_context *cx, const zl_string *key) {
     return zl_cache_remove(key) ? zl_undefined() : zl_string_value(zl_string_new(cx, key->bytes, key->length));
 }
 
+static bool remove_matches(zl_context *cx, zl_object *iterator) {
+    zl_array *keys = zl_apcu_matching_keys(cx, iterator);
+    for (uint32_t i = 0; keys && i < keys->count; i++)
+        zl_cache_remove(keys->values[i].string);
+    zl_array_release(cx, keys);
+    return keys;
+}
+
 //@ function apcu_delete($key): array|bool
 static zl_value fn_apcu_delete(zl_context *cx, zl_value keys) {
+    if (zl_instance_of(keys, ZL_CLASS(cx, APCUIterator))) return zl_bool(remove_matches(cx, keys.object));
     zl_value failed = ask_about(cx, keys, failure_to_remove);
-    zl_value result = zl_bool(is_enabled(cx) && !zl_is_defined(failed));
+    zl_value result = zl_bool(zl_apcu_is_enabled(cx) && !zl_is_defined(failed));
     if (zl_is(failed, ZL_ARRAY))
         result = zl_array_value(zl_array_from_values(cx, failed.array->values, failed.array->count));
     zl_release(cx, failed);
@@ -131,7 +147,8 @@ static zl_value fn_apcu_delete(zl_context *cx, zl_value keys) {
 static zl_value fn_apcu_inc(zl_context *cx, zl_string *key, int64_t step, zl_reference *success, int64_t lifetime) {
     int64_t sum = step;
     // Another request may make the counter between the first two.
-    bool done = is_enabled(cx) && (zl_cache_add(key, step, NULL, &sum) || put(cx, key, zl_int(step), lifetime, true) ||
+    bool done =
+        zl_apcu_is_enabled(cx) && (zl_cache_add(key, step, NULL, &sum) || put(cx, key, zl_int(step), lifetime, true) ||
                                    zl_cache_add(key, step, NULL, &sum));
     return with_success(cx, done ? zl_int(sum) : zl_undefined(), success);
 }
@@ -143,7 +160,7 @@ static zl_value fn_apcu_dec(zl_context *cx, zl_string *key, int64_t step, zl_ref
 
 //@ function apcu_cas(string $key, int $old, int $new): bool
 static bool fn_apcu_cas(zl_context *cx, zl_string *key, int64_t old, int64_t new) {
-    return is_enabled(cx) && zl_cache_add(key, (int64_t)((uint64_t)new - (uint64_t)old), &old, &new);
+    return zl_apcu_is_enabled(cx) && zl_cache_add(key, (int64_t)((uint64_t)new - (uint64_t)old), &old, &new);
 }
 
 // No lock is held while the callback runs: several requests may compute the value, and the first to finish sets it.
@@ -153,7 +170,7 @@ static zl_value fn_apcu_entry(zl_context *cx, zl_string *key, zl_callable *compu
     zl_value value = ask_about(cx, name, get);
     if (zl_is_defined(value) || cx->exception) return value;
     value = zl_call(cx, compute, 1, &name);
-    if (cx->exception || !is_enabled(cx) || put(cx, key, value, lifetime, true)) return value;
+    if (cx->exception || !zl_apcu_is_enabled(cx) || put(cx, key, value, lifetime, true)) return value;
     zl_value winner = get(cx, key);
     if (zl_is_defined(winner)) zl_replace(cx, &value, winner);
     return value;
@@ -161,19 +178,19 @@ static zl_value fn_apcu_entry(zl_context *cx, zl_string *key, zl_callable *compu
 
 //@ function apcu_clear_cache(): bool
 static bool fn_apcu_clear_cache(zl_context *cx) {
-    if (is_enabled(cx)) zl_cache_clear();
+    if (zl_apcu_is_enabled(cx)) zl_cache_clear();
     return true;
 }
 
 //@ function apcu_key_info(string $key): ?array
 static zl_array *fn_apcu_key_info(zl_context *cx, zl_string *key) {
     zl_cached_facts facts;
-    if (!is_enabled(cx) || !zl_cache_get(cx, key, &facts, NULL)) return NULL;
-    zl_array *info = zl_array_new_map(cx, 5);
+    if (!zl_apcu_is_enabled(cx) || !zl_cache_get(cx, key, &facts, NULL, false)) return NULL;
+    zl_array *info = zl_array_new_map(cx, 8);
     zl_array_set(cx, info, ZL_STR("hits"), zl_int(facts.hits));
-    zl_array_set(cx, info, ZL_STR("mtime"), zl_int(facts.created));
-    zl_array_set(cx, info, ZL_STR("creation_time"), zl_int(facts.created));
-    zl_array_set(cx, info, ZL_STR("ttl"), zl_int(facts.lifetime));
+    zl_apcu_add_facts(cx, info, &facts,
+                      APC_ITER_ATIME | APC_ITER_MTIME | APC_ITER_CTIME | APC_ITER_DTIME | APC_ITER_TTL);
+    zl_array_set(cx, info, ZL_STR("refs"), zl_int(0));
     return info;
 }
 
@@ -181,9 +198,11 @@ static zl_array *list_entries(zl_context *cx) {
     zl_array *keys = zl_cache_keys(cx);
     zl_array *list = zl_array_new(cx, keys->count);
     ZL_ARRAY_EACH (keys, at) {
-        zl_array *info = fn_apcu_key_info(cx, keys->values[at].string);
-        if (!info) continue;
+        zl_cached_facts facts;
+        if (!zl_cache_get(cx, keys->values[at].string, &facts, NULL, false)) continue;
+        zl_array *info = zl_array_new_map(cx, 9);
         zl_array_set(cx, info, ZL_STR("info"), zl_retain(keys->values[at]));
+        zl_apcu_add_facts(cx, info, &facts, UINT32_MAX);
         zl_array_push(cx, list, zl_array_value(info));
     }
     zl_array_release(cx, keys);
@@ -192,9 +211,11 @@ static zl_array *list_entries(zl_context *cx) {
 
 //@ function apcu_cache_info(bool $limited = false): array|false
 static zl_array *fn_apcu_cache_info(zl_context *cx, bool limited) {
-    if (!is_enabled(cx)) return NULL;
+    if (!zl_apcu_is_enabled(cx)) return NULL;
     zl_cache_totals totals = zl_cache_count();
     zl_array *info = zl_array_new_map(cx, 8);
+    zl_array_set(cx, info, ZL_STR("num_slots"), zl_int(ZL_CACHE_BUCKET_COUNT));
+    zl_array_set(cx, info, ZL_STR("ttl"), zl_int(0));
     zl_array_set(cx, info, ZL_STR("num_hits"), zl_float((double)totals.hits));
     zl_array_set(cx, info, ZL_STR("num_misses"), zl_float((double)totals.misses));
     zl_array_set(cx, info, ZL_STR("num_inserts"), zl_float((double)totals.inserts));
@@ -202,13 +223,16 @@ static zl_array *fn_apcu_cache_info(zl_context *cx, bool limited) {
     zl_array_set(cx, info, ZL_STR("expunges"), zl_float((double)totals.expunges));
     zl_array_set(cx, info, ZL_STR("start_time"), zl_int(totals.started));
     zl_array_set(cx, info, ZL_STR("mem_size"), zl_float((double)totals.used));
-    if (!limited) zl_array_set(cx, info, ZL_STR("cache_list"), zl_array_value(list_entries(cx)));
+    zl_array_set(cx, info, ZL_STR("memory_type"), zl_string_value(ZL_STR("mmap")));
+    if (limited) return info;
+    zl_array_set(cx, info, ZL_STR("cache_list"), zl_array_value(list_entries(cx)));
+    zl_array_set(cx, info, ZL_STR("deleted_list"), zl_array_value(zl_empty_array()));
     return info;
 }
 
 //@ function apcu_sma_info(bool $limited = false): array|false
 static zl_array *fn_apcu_sma_info(zl_context *cx, bool limited) {
-    if (!is_enabled(cx)) return NULL;
+    if (!zl_apcu_is_enabled(cx)) return NULL;
     zl_array *info = zl_array_new_map(cx, 3);
     zl_array_set(cx, info, ZL_STR("num_seg"), zl_int(1));
     zl_array_set(cx, info, ZL_STR("seg_size"), zl_float((double)capacity(cx)));
