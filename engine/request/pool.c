@@ -28,6 +28,15 @@ void *zl_pool_take(const char *key) {
     return connection;
 }
 
+size_t zl_pool_count(const char *prefix) {
+    size_t count = 0;
+    pthread_mutex_lock(&pool.lock);
+    for (size_t i = 0; i < pool.count; i++)
+        count += strncmp(pool.items[i].key, prefix, strlen(prefix)) == 0;
+    pthread_mutex_unlock(&pool.lock);
+    return count;
+}
+
 bool zl_pool_keep(const char *key, void *connection) {
     pthread_mutex_lock(&pool.lock);
     char *copy = pool.count < MOST_IDLE ? strdup(key) : NULL;

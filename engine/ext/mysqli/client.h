@@ -1,5 +1,6 @@
 // Connections to MySQL and MariaDB, their results and prepared statements, as mysqli and PDO's driver both use them.
 #pragma once
+#include "ext/standard/row.h"
 #include "request/ini.h"
 #include "vm/builtin.h"
 #include "zlife.h"
@@ -11,6 +12,43 @@
 // Applications read features from this: WordPress takes the connector's own "3.3" for a MySQL without utf8mb4.
 #define ZL_MYSQL_CLIENT_INFO "mysqlnd " ZL_PHP_VERSION
 
+typedef enum zl_mysql_counter {
+    ZL_MYSQL_RESULT_SET_QUERIES,
+    ZL_MYSQL_NON_RESULT_SET_QUERIES,
+    ZL_MYSQL_NO_INDEX_USED,
+    ZL_MYSQL_BAD_INDEX_USED,
+    ZL_MYSQL_SLOW_QUERIES,
+    ZL_MYSQL_BUFFERED_SETS,
+    ZL_MYSQL_UNBUFFERED_SETS,
+    ZL_MYSQL_PREPARED_SETS,
+    ZL_MYSQL_BUFFERED_ROWS,
+    ZL_MYSQL_PREPARED_ROWS,
+    ZL_MYSQL_CONNECTED,
+    ZL_MYSQL_NOT_CONNECTED,
+    ZL_MYSQL_REUSED,
+    ZL_MYSQL_ACTIVE,
+    ZL_MYSQL_ACTIVE_PERSISTENT,
+    ZL_MYSQL_QUERIES,
+    ZL_MYSQL_EXECUTIONS,
+    ZL_MYSQL_COUNTER_COUNT,
+} zl_mysql_counter;
+
+// What LOAD DATA LOCAL may send, and the file that it is sending.
+typedef struct zl_mysql_local_files {
+    bool allows_all;
+    zl_string *folder; // May be NULL.
+    zl_context *cx;
+    int descriptor;
+    int error;
+} zl_mysql_local_files;
+
+// It holds until the next call of the library.
+typedef struct zl_mysql_error {
+    unsigned code;
+    const char *state;
+    const char *message;
+} zl_mysql_error;
+
 // Counted, since results and statements may be released after the object that opened it.
 typedef struct zl_mysql {
     MYSQL *handle; // NULL once closed.
@@ -19,6 +57,8 @@ typedef struct zl_mysql {
     bool native_numbers;
     char *pool_key;                    // From malloc; NULL unless the connection is persistent.
     struct zl_mysql_result *streaming; // The result that is still reading from it.
+    zl_mysql_local_files local_files;
+    uint64_t counts[ZL_MYSQL_COUNTER_COUNT];
     zl_cleanup cleanup;
 } zl_mysql;
 
@@ -41,10 +81,10 @@ typedef struct zl_mysql_result {
     uint32_t count;
     bool buffered;
     MYSQL_ROW row;
+    const unsigned long *lengths; // Of `row`.
     zl_array *rows;
     uint64_t position; // How many rows were read.
-    zl_array *names;   // As a list.
-    zl_array *layout;  // The keys that associative rows share; NULL when two columns have one name.
+    zl_columns columns;
 } zl_mysql_result;
 
 typedef struct zl_mysql_statement {
@@ -60,9 +100,36 @@ bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *tar
 // Also drops the opener's count.
 void zl_mysql_close(zl_context *cx, zl_mysql *link);
 void zl_mysql_release(zl_context *cx, zl_mysql *link);
+// These tell whether they succeeded. Between the last two, the library refuses every other command.
+bool zl_mysql_query(zl_context *cx, zl_mysql *link, const zl_string *query);
+bool zl_mysql_send(zl_context *cx, zl_mysql *link, const zl_string *query);
+bool zl_mysql_receive(zl_context *cx, zl_mysql *link);
+
+static inline bool zl_mysql_is_awaiting(const zl_mysql *link) {
+    return link->handle && link->handle->status == MYSQL_STATUS_QUERY_SENT;
+}
+
 zl_string *zl_mysql_escape(zl_context *cx, const zl_mysql *link, const zl_string *text);
 // An int, or a string when it is too large for one; -1 for the library's "unknown".
 zl_value zl_mysql_count(zl_context *cx, uint64_t count);
+
+// error.c
+
+// `link` may be NULL.
+zl_mysql_error zl_mysql_link_error(const zl_mysql *link);
+zl_mysql_error zl_mysql_statement_error(const zl_mysql_statement *statement);
+
+// local_file.c
+
+// `folder` may be NULL or empty for none.
+void zl_mysql_set_local_folder(zl_context *cx, zl_mysql *link, zl_string *folder);
+// Tells the library of a change to `local_files`.
+void zl_mysql_serve_local_files(zl_context *cx, zl_mysql *link);
+
+// statistics.c
+
+void zl_mysql_tally(zl_context *cx, zl_mysql *link, zl_mysql_counter counter, int64_t amount);
+void zl_mysql_tally_answer(zl_context *cx, zl_mysql *link, bool has_rows);
 
 // rows.c
 
@@ -72,6 +139,8 @@ void zl_mysql_free_result(zl_context *cx, zl_mysql_result *result); // Takes NUL
 bool zl_mysql_next_row(zl_mysql_result *result);
 void zl_mysql_seek(zl_mysql_result *result, uint64_t row);
 uint64_t zl_mysql_row_count(const zl_mysql_result *result);
+// Its `columns`, described.
+zl_columns *zl_mysql_columns(zl_context *cx, zl_mysql_result *result);
 zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t column);
 
 // `statement` must stay where it is until it is closed.

@@ -1,6 +1,5 @@
 // The mysqli class: a connection.
 #include "ext/mysqli/mysqli.h"
-#include "request/path.h"
 
 //@ ini mysqli.allow_local_infile = "0" system
 //@ ini mysqli.allow_persistent = "1" system
@@ -9,6 +8,7 @@
 //@ ini mysqli.default_pw = null all
 //@ ini mysqli.default_socket = "/var/run/mysqld/mysqld.sock" all
 //@ ini mysqli.default_user = null all
+//@ ini mysqli.local_infile_directory = null system
 //@ #[NotSerializable] #[NotCloneable] class mysqli handlers(connection_handlers)
 //@ public string|int mysqli::$affected_rows
 //@ public string mysqli::$client_info
@@ -31,6 +31,7 @@
 
 typedef struct connection {
     zl_mysql *link; // NULL before it is set up, and once closed.
+    bool reaps_unbuffered;
 } connection;
 
 static zl_mysql *unconnected_link(zl_context *cx, zl_object *self) {
@@ -53,7 +54,7 @@ static MYSQL *handle_of(zl_context *cx, zl_object *self) {
 
 // For the library's status, which is 0 when all went well.
 static bool succeeded(zl_context *cx, zl_object *self, int status) {
-    return status == 0 || zl_mysqli_report(cx, zl_mysqli_link_error(ZL_DATA(connection, self)->link));
+    return status == 0 || zl_mysqli_report(cx, zl_mysql_link_error(ZL_DATA(connection, self)->link));
 }
 
 static void release_connection(zl_context *cx, zl_object *self) {
@@ -66,7 +67,9 @@ static void set_up(zl_context *cx, zl_object *self) {
     const zl_mysql *link = ZL_DATA(connection, self)->link;
     if (link && !link->connected) return;
     release_connection(cx, self);
-    ZL_DATA(connection, self)->link = zl_mysql_new(cx);
+    zl_mysql *fresh = ZL_DATA(connection, self)->link = zl_mysql_new(cx);
+    fresh->local_files.allows_all = zl_ini_bool(cx, ZL_INI(mysqli_allow_local_infile));
+    zl_mysql_set_local_folder(cx, fresh, zl_ini_string(cx, ZL_INI(mysqli_local_infile_directory)));
 }
 
 //@ function mysqli_init(): mysqli|false
@@ -126,10 +129,8 @@ static bool real_connect(zl_context *cx, zl_object *self, zl_string *host, zl_st
     if (flags & CLIENT_SSL) mysql_options(link->handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){true});
     if (flags & (CLIENT_SSL_VERIFY_SERVER_CERT | DO_NOT_VERIFY))
         mysql_options(link->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){!(flags & DO_NOT_VERIFY)});
-    if (zl_ini_bool(cx, ZL_INI(mysqli_allow_local_infile)) && !zl_has_open_basedir(cx))
-        mysql_options(link->handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){1});
     bool connected = zl_mysql_connect(cx, link, &target);
-    zl_mysqli_report_connection(cx, zl_mysqli_link_error(connected ? NULL : link));
+    zl_mysqli_report_connection(cx, zl_mysql_link_error(connected ? NULL : link));
     return connected;
 }
 
@@ -164,22 +165,41 @@ static void close_connection(zl_context *cx, zl_object *self) {
     if (unconnected_link(cx, self)) release_connection(cx, self);
 }
 
+// The options that PHP numbers in its own way.
+enum {
+    PUBLIC_KEY = 35,
+    EXPIRED_PASSWORDS = 37,
+    LOCAL_FOLDER = 43,
+    NATIVE_NUMBERS = 201,
+    COMMAND_BUFFER = 202,
+    READ_BUFFER = 203,
+};
+
+static bool set_text_option(zl_context *cx, zl_object *self, int64_t option, zl_value value) {
+    zl_string *text = zl_to_string(cx, value);
+    zl_mysql *link = cx->exception ? NULL : unconnected_link(cx, self);
+    bool done = link != NULL;
+    if (link && option == LOCAL_FOLDER) {
+        zl_mysql_set_local_folder(cx, link, text);
+        zl_mysql_serve_local_files(cx, link);
+    } else if (link) {
+        enum mysql_option name = option == PUBLIC_KEY ? MYSQL_SERVER_PUBLIC_KEY : (enum mysql_option)option;
+        done = !mysql_options(link->handle, name, text->bytes);
+    }
+    zl_string_release(cx, text);
+    return done;
+}
+
 //@ function mysqli_options(mysqli $mysql, int $option, $value): bool
 //@ function mysqli::options(int $option, $value): ~bool
 //@ function mysqli_set_opt(mysqli $mysql, int $option, $value): bool
 //@ function mysqli::set_opt(int $option, $value): ~bool
 static bool set_option(zl_context *cx, zl_object *self, int64_t option, zl_value value) {
-    enum { NATIVE_NUMBERS = 201, COMMAND_BUFFER = 202, READ_BUFFER = 203, EXPIRED_PASSWORDS = 37, PUBLIC_KEY = 35 };
-    bool is_text = option == MYSQL_INIT_COMMAND || option == MYSQL_SET_CHARSET_NAME || option == PUBLIC_KEY;
-    zl_string *text = is_text ? zl_to_string(cx, value) : NULL;
-    unsigned number = is_text ? 0 : (unsigned)zl_to_int(cx, value);
+    if (option == MYSQL_INIT_COMMAND || option == MYSQL_SET_CHARSET_NAME || option == PUBLIC_KEY ||
+        option == LOCAL_FOLDER)
+        return set_text_option(cx, self, option, value);
+    unsigned number = (unsigned)zl_to_int(cx, value);
     zl_mysql *link = cx->exception ? NULL : unconnected_link(cx, self);
-    int status =
-        link && text
-            ? mysql_options(link->handle, option == PUBLIC_KEY ? MYSQL_SERVER_PUBLIC_KEY : (enum mysql_option)option,
-                            text->bytes)
-            : 1;
-    zl_string_release(cx, text);
     switch (link ? option : -1) {
     case NATIVE_NUMBERS: link->native_numbers = number; return true;
     case MYSQL_OPT_CONNECT_TIMEOUT:
@@ -189,10 +209,12 @@ static bool set_option(zl_context *cx, zl_object *self, int64_t option, zl_value
     case EXPIRED_PASSWORDS:
         return !mysql_options(link->handle, MYSQL_OPT_CAN_HANDLE_EXPIRED_PASSWORDS, &(my_bool){number != 0});
     case MYSQL_OPT_LOCAL_INFILE:
-        return !mysql_options(link->handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){number && !zl_has_open_basedir(cx)});
+        link->local_files.allows_all = number;
+        zl_mysql_serve_local_files(cx, link);
+        return true;
     case COMMAND_BUFFER:
     case READ_BUFFER: return true; // The library sizes its own buffers.
-    default: return status == 0;
+    default: return false;
     }
 }
 
@@ -214,15 +236,21 @@ static void set_tls(zl_context *cx, zl_object *self, zl_string *key, zl_string *
         mysql_options(link->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){true});
 }
 
+// The link, once it takes one statement at a time.
+static zl_mysql *single_statement_link(zl_context *cx, zl_object *self) {
+    zl_mysql *link = zl_mysqli_link_of(cx, self);
+    MYSQL *handle = link ? link->handle : NULL;
+    if (handle && handle->client_flag & CLIENT_MULTI_STATEMENTS && !mysql_more_results(handle) &&
+        !mysql_set_server_option(handle, MYSQL_OPTION_MULTI_STATEMENTS_OFF))
+        handle->client_flag &= ~CLIENT_MULTI_STATEMENTS;
+    return link;
+}
+
 //@ function mysqli_real_query(mysqli $mysql, string $query): bool
 //@ function mysqli::real_query(string $query): ~bool
 static bool send_query(zl_context *cx, zl_object *self, zl_string *query) {
-    MYSQL *handle = handle_of(cx, self);
-    if (!handle) return false;
-    if (handle->client_flag & CLIENT_MULTI_STATEMENTS && !mysql_more_results(handle) &&
-        !mysql_set_server_option(handle, MYSQL_OPTION_MULTI_STATEMENTS_OFF))
-        handle->client_flag &= ~CLIENT_MULTI_STATEMENTS;
-    return succeeded(cx, self, mysql_real_query(handle, query->bytes, query->length));
+    zl_mysql *link = single_statement_link(cx, self);
+    return link && succeeded(cx, self, !zl_mysql_query(cx, link, query));
 }
 
 // Several statements are allowed only here, so that text which slips into any other query cannot add one.
@@ -233,7 +261,7 @@ static bool send_queries(zl_context *cx, zl_object *self, zl_string *query) {
     if (!handle || !succeeded(cx, self, mysql_set_server_option(handle, MYSQL_OPTION_MULTI_STATEMENTS_ON)))
         return false;
     handle->client_flag |= CLIENT_MULTI_STATEMENTS;
-    return succeeded(cx, self, mysql_real_query(handle, query->bytes, query->length));
+    return succeeded(cx, self, !zl_mysql_query(cx, ZL_DATA(connection, self)->link, query));
 }
 
 static zl_object *take_result(zl_context *cx, zl_object *self, bool buffered) {
@@ -256,17 +284,41 @@ static zl_object *use_result(zl_context *cx, zl_object *self) {
     return take_result(cx, self, false);
 }
 
+static zl_value answer_to_query(zl_context *cx, zl_object *self, bool buffered) {
+    if (!mysql_field_count(handle_of(cx, self))) return zl_bool(true);
+    zl_object *result = take_result(cx, self, buffered);
+    return result ? zl_object_value(result) : zl_bool(false);
+}
+
 //@ function mysqli_query(mysqli $mysql, string $query, int $result_mode = MYSQLI_STORE_RESULT): mysqli_result|bool
 //@ function mysqli::query(string $query, int $result_mode = MYSQLI_STORE_RESULT): ~mysqli_result|bool
 static zl_value query(zl_context *cx, zl_object *self, zl_string *text, int64_t mode) {
+    enum { UNBUFFERED = 1, ASYNCHRONOUS = 8 };
     uint32_t first = zl_mysqli_first_argument(cx);
-    if (text->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, first, "must not be empty");
-    if (mode != 0 && mode != 1)
-        zl_throw_argument(cx, ZL_VALUE_ERROR, first + 1, "must be either MYSQLI_USE_RESULT or MYSQLI_STORE_RESULT");
-    if (cx->exception || !send_query(cx, self, text)) return zl_bool(false);
-    if (!mysql_field_count(handle_of(cx, self))) return zl_bool(true);
-    zl_object *result = take_result(cx, self, mode == 0);
-    return result ? zl_object_value(result) : zl_bool(false);
+    if (text->length == 0) {
+        zl_throw_argument(cx, ZL_VALUE_ERROR, first, "must not be empty");
+    } else if (mode & ~(UNBUFFERED | ASYNCHRONOUS)) {
+        zl_throw_argument(
+            cx, ZL_VALUE_ERROR, first + 1,
+            "must be either MYSQLI_USE_RESULT or MYSQLI_STORE_RESULT with MYSQLI_ASYNC as an optional bitmask");
+    }
+    zl_mysql *link = cx->exception ? NULL : single_statement_link(cx, self);
+    if (!link) return zl_undefined();
+    ZL_DATA(connection, self)->reaps_unbuffered = mode & UNBUFFERED;
+    if (mode & ASYNCHRONOUS) return zl_bool(succeeded(cx, self, !zl_mysql_send(cx, link, text)));
+    if (!succeeded(cx, self, !zl_mysql_query(cx, link, text))) return zl_bool(false);
+    zl_value answer = answer_to_query(cx, self, !(mode & UNBUFFERED));
+    if (answer.tag != ZL_FALSE) zl_mysqli_report_index(cx, link, text);
+    return answer;
+}
+
+//@ function mysqli_reap_async_query(mysqli $mysql): mysqli_result|bool
+//@ function mysqli::reap_async_query(): ~mysqli_result|bool
+static zl_value reap_query(zl_context *cx, zl_object *self) {
+    zl_mysql *link = zl_mysqli_link_of(cx, self);
+    if (!link || !zl_mysql_is_awaiting(link) || !succeeded(cx, self, !zl_mysql_receive(cx, link)))
+        return zl_bool(false);
+    return answer_to_query(cx, self, !ZL_DATA(connection, self)->reaps_unbuffered);
 }
 
 //@ function mysqli_more_results(mysqli $mysql): bool
@@ -365,6 +417,34 @@ static bool change_user(zl_context *cx, zl_object *self, zl_string *user, zl_str
     MYSQL *handle = handle_of(cx, self);
     return handle &&
            succeeded(cx, self, mysql_change_user(handle, user->bytes, password->bytes, text_or_null(database)));
+}
+
+//@ #[Deprecated(since: '8.4', message: 'use KILL CONNECTION/QUERY SQL statement instead')]
+//@     function mysqli_kill(mysqli $mysql, int $process_id): bool
+//@ #[Deprecated(since: '8.4', message: 'use KILL CONNECTION/QUERY SQL statement instead')]
+//@     function mysqli::kill(int $process_id): ~bool
+static bool kill_process(zl_context *cx, zl_object *self, int64_t process) {
+    if (process <= 0) zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx), "must be greater than 0");
+    return run_command(cx, self, zl_string_format(cx, "KILL %" PRId64, process));
+}
+
+//@ #[Deprecated(since: '8.4', message: 'use FLUSH SQL statement instead')]
+//@     function mysqli_refresh(mysqli $mysql, int $flags): bool
+//@ #[Deprecated(since: '8.4', message: 'use FLUSH SQL statement instead')] function mysqli::refresh(int $flags): ~bool
+static bool refresh(zl_context *cx, zl_object *self, int64_t flags) {
+    MYSQL *handle = handle_of(cx, self);
+    return handle && !mysql_refresh(handle, (uint8_t)flags);
+}
+
+// As in PHP, only a debugging build of the library writes a trace.
+//@ function mysqli_debug(string $options): true
+static void start_trace(zl_context *cx, zl_string *options) {
+    mysql_debug(options->bytes);
+}
+
+//@ function mysqli::debug(string $options): ~true
+static void start_trace_from(zl_context *cx, zl_object *self, zl_string *options) {
+    start_trace(cx, options);
 }
 
 //@ function mysqli_dump_debug_info(mysqli $mysql): bool
@@ -482,22 +562,22 @@ static zl_value insert_id(zl_context *cx, zl_object *self) {
 
 //@ function mysqli_errno(mysqli $mysql): int
 static int64_t error_code(zl_context *cx, zl_object *self) {
-    return zl_mysqli_link_error(unconnected_link(cx, self)).code;
+    return zl_mysql_link_error(unconnected_link(cx, self)).code;
 }
 
 //@ function mysqli_error(mysqli $mysql): string
 static zl_string *error_message(zl_context *cx, zl_object *self) {
-    return zl_string_from_c(cx, zl_mysqli_link_error(unconnected_link(cx, self)).message);
+    return zl_string_from_c(cx, zl_mysql_link_error(unconnected_link(cx, self)).message);
 }
 
 //@ function mysqli_sqlstate(mysqli $mysql): string
 static zl_string *error_state(zl_context *cx, zl_object *self) {
-    return zl_string_from_c(cx, zl_mysqli_link_error(unconnected_link(cx, self)).state);
+    return zl_string_from_c(cx, zl_mysql_link_error(unconnected_link(cx, self)).state);
 }
 
 //@ function mysqli_error_list(mysqli $mysql): array
 static zl_array *error_list(zl_context *cx, zl_object *self) {
-    return zl_mysqli_error_list(cx, zl_mysqli_link_error(unconnected_link(cx, self)));
+    return zl_mysqli_error_list(cx, zl_mysql_link_error(unconnected_link(cx, self)));
 }
 
 //@ function mysqli_get_charset(mysqli $mysql): ?object
@@ -536,6 +616,11 @@ static bool is_thread_safe(zl_context *cx) {
     return mysql_thread_safe();
 }
 
+//@ function mysqli::thread_safe(): ~bool
+static bool is_connection_thread_safe(zl_context *cx, zl_object *self) {
+    return is_thread_safe(cx);
+}
+
 static zl_value text_value(zl_string *text) {
     return text ? zl_string_value(text) : zl_null();
 }
@@ -546,7 +631,7 @@ static zl_value read_connection(zl_context *cx, zl_object *self, zl_string *name
     if (zl_string_is(name, "connect_errno")) return zl_int(zl_mysqli_connect_errno(cx));
     if (zl_string_is(name, "connect_error")) return text_value(zl_mysqli_connect_error(cx));
     const zl_mysql *link = ZL_DATA(connection, self)->link;
-    zl_value value = link ? zl_mysqli_error_property(cx, zl_mysqli_link_error(link), name) : zl_undefined();
+    zl_value value = link ? zl_mysqli_error_property(cx, zl_mysql_link_error(link), name) : zl_undefined();
     if (zl_is_defined(value)) return value;
     if (access == ZL_ACCESS_QUIET && !(link && link->connected)) return zl_null();
     if (zl_string_is(name, "affected_rows")) return affected_rows(cx, self);

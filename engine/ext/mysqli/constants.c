@@ -99,3 +99,15 @@
 //@ const int MYSQLI_TRANS_COR_NO_RELEASE = 8
 //@ const bool MYSQLI_IS_MARIADB = false
 //@ const int MYSQLI_TYPE_VECTOR = 242
+//@ const int MYSQLI_ASYNC = 8
+//@ const int MYSQLI_OPT_LOAD_DATA_LOCAL_DIR = 43
+//@ const int MYSQLI_REFRESH_GRANT = 1 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_LOG = 2 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_TABLES = 4 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_HOSTS = 8 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_STATUS = 16 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_THREADS = 32 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_REPLICA = 64 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_SLAVE = 64 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_MASTER = 128 deprecated(" since 8.4, as mysqli_refresh() is deprecated")
+//@ const int MYSQLI_REFRESH_BACKUP_LOG = 2097152 deprecated(" since 8.4, as mysqli_refresh() is deprecated")

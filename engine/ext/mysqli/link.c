@@ -11,7 +11,9 @@ static void start_library(zl_context *cx) {
 static void close_handle(void *data) {
     zl_mysql *link = data;
     if (link->streaming) zl_cleanup_run(&link->streaming->cleanup);
-    bool reusable = link->pool_key && link->connected && mysql_reset_connection(link->handle) == 0;
+    // The library's reset never returns from a connection with answers still to come.
+    bool is_idle = link->connected && link->handle->status == MYSQL_STATUS_READY && !mysql_more_results(link->handle);
+    bool reusable = link->pool_key && is_idle && mysql_reset_connection(link->handle) == 0;
     if (!reusable || !zl_pool_keep(link->pool_key, link->handle)) mysql_close(link->handle);
     free(link->pool_key);
     link->handle = NULL;
@@ -24,17 +26,15 @@ zl_mysql *zl_mysql_new(zl_context *cx) {
     link->handle = mysql_init(NULL);
     if (!link->handle) zl_fatal(cx, "Out of memory");
     zl_cleanup_register(cx, &link->cleanup, close_handle, link);
-    // The library's default would let a server read this machine's files.
-    mysql_options(link->handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
     return link;
 }
 
 // Logging in again checks the password and that the server is still there.
 static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
     free(link->pool_key);
-    if (asprintf(&link->pool_key, "mysql %s\n%u\n%s\n%s\n%lu\n%s\n%d", target->host ?: "", target->port,
+    if (asprintf(&link->pool_key, "mysql %s\n%u\n%s\n%s\n%lu\n%s\n%d\n%d", target->host ?: "", target->port,
                  target->socket ?: "", target->user ?: "", target->flags, link->handle->options.charset_name ?: "",
-                 link->handle->options.use_ssl) < 0) {
+                 link->handle->options.use_ssl, link->local_files.allows_all || link->local_files.folder) < 0) {
         link->pool_key = NULL;
         return false;
     }
@@ -48,10 +48,38 @@ static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
 bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *target) {
     unsigned long flags =
         (target->flags & ~(unsigned long)CLIENT_LOCAL_FILES) | CLIENT_MULTI_RESULTS | CLIENT_REMEMBER_OPTIONS;
-    link->connected = (target->persistent && reuse(link, target)) ||
-                      mysql_real_connect(link->handle, target->host, target->user, target->password, target->database,
-                                         target->port, target->socket, flags);
+    zl_mysql_serve_local_files(cx, link); // The library's default would let a server read this machine's files.
+    bool reused = target->persistent && reuse(link, target);
+    if (reused) zl_mysql_serve_local_files(cx, link);
+    link->connected = reused || mysql_real_connect(link->handle, target->host, target->user, target->password,
+                                                   target->database, target->port, target->socket, flags);
+    zl_mysql_tally(cx, link, link->connected ? ZL_MYSQL_CONNECTED : ZL_MYSQL_NOT_CONNECTED, 1);
+    zl_mysql_tally(cx, link, ZL_MYSQL_REUSED, reused);
+    zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE, link->connected);
+    zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE_PERSISTENT, link->connected && target->persistent);
     return link->connected;
+}
+
+bool zl_mysql_send(zl_context *cx, zl_mysql *link, const zl_string *query) {
+    zl_mysql_tally(cx, link, ZL_MYSQL_QUERIES, 1);
+    if (mysql_send_query(link->handle, query->bytes, query->length)) return false;
+    link->handle->status = MYSQL_STATUS_QUERY_SENT;
+    return true;
+}
+
+bool zl_mysql_receive(zl_context *cx, zl_mysql *link) {
+    if (!zl_mysql_is_awaiting(link)) return false;
+    link->handle->status = MYSQL_STATUS_READY;
+    if (mysql_read_query_result(link->handle)) return false;
+    zl_mysql_tally_answer(cx, link, mysql_field_count(link->handle));
+    return true;
+}
+
+bool zl_mysql_query(zl_context *cx, zl_mysql *link, const zl_string *query) {
+    zl_mysql_tally(cx, link, ZL_MYSQL_QUERIES, 1);
+    if (mysql_real_query(link->handle, query->bytes, query->length)) return false;
+    zl_mysql_tally_answer(cx, link, mysql_field_count(link->handle));
+    return true;
 }
 
 void zl_mysql_release(zl_context *cx, zl_mysql *link) {
@@ -60,6 +88,9 @@ void zl_mysql_release(zl_context *cx, zl_mysql *link) {
 
 void zl_mysql_close(zl_context *cx, zl_mysql *link) {
     zl_cleanup_run(&link->cleanup);
+    zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE, -(int64_t)link->counts[ZL_MYSQL_ACTIVE]);
+    zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE_PERSISTENT, -(int64_t)link->counts[ZL_MYSQL_ACTIVE_PERSISTENT]);
+    zl_mysql_set_local_folder(cx, link, NULL);
     zl_mysql_release(cx, link);
 }
 

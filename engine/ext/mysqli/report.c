@@ -31,7 +31,7 @@ static zl_string *exception_state(zl_context *cx, zl_object *self) {
     return zl_to_string(cx, zl_deref(self->slots[STATE_SLOT]));
 }
 
-static void announce(zl_context *cx, zl_mysqli_error error) {
+static void announce(zl_context *cx, zl_mysql_error error) {
     if (!(report_mode(cx) & ZL_MYSQLI_REPORT_STRICT)) {
         zl_warn(cx, "(%s/%u): %s", error.state, error.code, error.message);
         return;
@@ -43,12 +43,12 @@ static void announce(zl_context *cx, zl_mysqli_error error) {
     zl_throw_object(cx, exception);
 }
 
-bool zl_mysqli_report(zl_context *cx, zl_mysqli_error error) {
+bool zl_mysqli_report(zl_context *cx, zl_mysql_error error) {
     if (error.code && report_mode(cx) & ZL_MYSQLI_REPORT_ERROR) announce(cx, error);
     return false;
 }
 
-bool zl_mysqli_report_connection(zl_context *cx, zl_mysqli_error error) {
+bool zl_mysqli_report_connection(zl_context *cx, zl_mysql_error error) {
     mysqli_reporting *state = ZL_STATE(cx, mysqli_reporting);
     zl_string_release(cx, state->connect_message);
     state->connect_code = error.code;
@@ -68,12 +68,17 @@ zl_string *zl_mysqli_connect_error(zl_context *cx) {
     return message ? zl_string_retain(message) : NULL;
 }
 
-zl_mysqli_error zl_mysqli_link_error(const zl_mysql *link) {
-    if (!link || !link->handle) return (zl_mysqli_error){0, "00000", ""};
-    return (zl_mysqli_error){mysql_errno(link->handle), mysql_sqlstate(link->handle), mysql_error(link->handle)};
+void zl_mysqli_report_index(zl_context *cx, const zl_mysql *link, const zl_string *query) {
+    unsigned status = link->handle ? link->handle->server_status : 0;
+    if (!(status & (SERVER_QUERY_NO_GOOD_INDEX_USED | SERVER_QUERY_NO_INDEX_USED))) return;
+    if (!(report_mode(cx) & ZL_MYSQLI_REPORT_INDEX)) return;
+    zl_string *message = zl_string_format(cx, "%s index used in query/prepared statement %s",
+                                          status & SERVER_QUERY_NO_GOOD_INDEX_USED ? "Bad" : "No", query->bytes);
+    announce(cx, (zl_mysql_error){0, "00000", message->bytes});
+    zl_string_release(cx, message);
 }
 
-zl_array *zl_mysqli_error_list(zl_context *cx, zl_mysqli_error error) {
+zl_array *zl_mysqli_error_list(zl_context *cx, zl_mysql_error error) {
     zl_array *list = zl_array_new(cx, 1);
     if (!error.code) return list;
     zl_array *entry = zl_array_new_map(cx, 3);
@@ -84,7 +89,7 @@ zl_array *zl_mysqli_error_list(zl_context *cx, zl_mysqli_error error) {
     return list;
 }
 
-zl_value zl_mysqli_error_property(zl_context *cx, zl_mysqli_error error, const zl_string *name) {
+zl_value zl_mysqli_error_property(zl_context *cx, zl_mysql_error error, const zl_string *name) {
     if (zl_string_is(name, "errno")) return zl_int(error.code);
     if (zl_string_is(name, "error")) return zl_string_value(zl_string_from_c(cx, error.message));
     if (zl_string_is(name, "sqlstate")) return zl_string_value(zl_string_from_c(cx, error.state));

@@ -9,8 +9,6 @@
 //@ public string|int mysqli_result::$num_rows
 //@ public int mysqli_result::$type
 
-enum { BY_NAME = 1, BY_NUMBER = 2 };
-
 typedef struct holder {
     zl_mysql_result *result; // NULL once freed.
     uint32_t next_field;
@@ -38,7 +36,7 @@ static void construct(zl_context *cx, zl_object *self, zl_object *connection, in
     zl_mysql *link = zl_mysqli_link_of(cx, connection);
     release_result(cx, self);
     if (link) ZL_DATA(holder, self)->result = zl_mysql_take_result(cx, link, mode == 0);
-    if (link) zl_mysqli_report(cx, zl_mysqli_link_error(link));
+    if (link) zl_mysqli_report(cx, zl_mysql_link_error(link));
 }
 
 //@ function mysqli_free_result(mysqli_result $result): void
@@ -53,49 +51,36 @@ static void free_result(zl_context *cx, zl_object *self) {
 static zl_mysql_result *advance(zl_context *cx, zl_object *self, zl_value *instead) {
     zl_mysql_result *result = result_of(cx, self);
     if (result && zl_mysql_next_row(result)) return result;
-    zl_mysqli_error error = zl_mysqli_link_error(result && !result->buffered ? result->link : NULL);
+    zl_mysql_error error = zl_mysql_link_error(result && !result->buffered ? result->link : NULL);
     *instead = error.code ? zl_bool(zl_mysqli_report(cx, error)) : zl_null();
     return NULL;
 }
 
-static zl_array *current_row(zl_context *cx, const zl_mysql_result *result, int64_t mode) {
-    if (mode == BY_NAME && result->layout) {
-        zl_array *row = zl_array_new_like(cx, result->layout);
-        for (uint32_t i = 0; i < result->count; i++)
-            row->values[i] = zl_mysql_column(cx, result, i);
-        return row;
-    }
-    zl_array *row = zl_array_new(cx, result->count);
-    for (uint32_t i = 0; i < result->count; i++) {
-        zl_value value = zl_mysql_column(cx, result, i);
-        if (mode & BY_NUMBER) zl_array_set_int(cx, row, i, zl_retain(value));
-        if (mode & BY_NAME) zl_array_set_key(cx, row, zl_key_of(result->names->values[i].string), zl_retain(value));
-        zl_release(cx, value);
-    }
-    return row;
+static zl_value read_column(zl_context *cx, const void *result, uint32_t column) {
+    return zl_mysql_column(cx, result, column);
 }
 
 //@ function mysqli_fetch_array(mysqli_result $result, int $mode = MYSQLI_BOTH): array|false|null
 //@ function mysqli_result::fetch_array(int $mode = MYSQLI_BOTH): ~array|false|null
 static zl_value fetch_array(zl_context *cx, zl_object *self, int64_t mode) {
     zl_value instead = zl_undefined();
-    if (mode < BY_NAME || mode > (BY_NAME | BY_NUMBER))
+    if (mode < ZL_ROW_BY_NAME || mode > ZL_ROW_BOTH)
         zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx),
                           "must be one of MYSQLI_NUM, MYSQLI_ASSOC, or MYSQLI_BOTH");
-    const zl_mysql_result *result = cx->exception ? NULL : advance(cx, self, &instead);
-    return result ? zl_array_value(current_row(cx, result, mode)) : instead;
+    zl_mysql_result *result = cx->exception ? NULL : advance(cx, self, &instead);
+    return result ? zl_array_value(zl_row(cx, zl_mysql_columns(cx, result), mode, read_column, result)) : instead;
 }
 
 //@ function mysqli_fetch_assoc(mysqli_result $result): array|false|null
 //@ function mysqli_result::fetch_assoc(): ~array|false|null
 static zl_value fetch_by_name(zl_context *cx, zl_object *self) {
-    return fetch_array(cx, self, BY_NAME);
+    return fetch_array(cx, self, ZL_ROW_BY_NAME);
 }
 
 //@ function mysqli_fetch_row(mysqli_result $result): array|false|null
 //@ function mysqli_result::fetch_row(): ~array|false|null
 static zl_value fetch_by_number(zl_context *cx, zl_object *self) {
-    return fetch_array(cx, self, BY_NUMBER);
+    return fetch_array(cx, self, ZL_ROW_BY_NUMBER);
 }
 
 //@ function mysqli_fetch_all(mysqli_result $result, int $mode = MYSQLI_NUM): array
@@ -193,11 +178,10 @@ static zl_object *fetch_field_at(zl_context *cx, zl_object *self, int64_t index)
     return has_field(cx, self, index) ? describe_field(cx, &result_of(cx, self)->fields[index]).object : NULL;
 }
 
-//@ function mysqli_field_seek(mysqli_result $result, int $index): bool
-//@ function mysqli_result::field_seek(int $index): ~bool
-static bool seek_field(zl_context *cx, zl_object *self, int64_t index) {
+//@ function mysqli_field_seek(mysqli_result $result, int $index): true
+//@ function mysqli_result::field_seek(int $index): ~true
+static void seek_field(zl_context *cx, zl_object *self, int64_t index) {
     if (has_field(cx, self, index)) ZL_DATA(holder, self)->next_field = (uint32_t)index;
-    return true;
 }
 
 //@ function mysqli_field_tell(mysqli_result $result): int
@@ -224,7 +208,7 @@ static zl_array *fetch_lengths(zl_context *cx, zl_object *self) {
     if (!result || !result->row) return NULL;
     zl_array *lengths = zl_array_new(cx, result->count);
     for (uint32_t i = 0; i < result->count; i++)
-        zl_array_push(cx, lengths, zl_int((int64_t)mysql_fetch_lengths(result->handle)[i]));
+        zl_array_push(cx, lengths, zl_int((int64_t)result->lengths[i]));
     return lengths;
 }
 

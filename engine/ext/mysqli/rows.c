@@ -28,16 +28,15 @@ static MYSQL_FIELD *copy_fields(zl_context *cx, const MYSQL_FIELD *fields, uint3
 static void describe(zl_context *cx, zl_mysql_result *result, const MYSQL_FIELD *fields, uint32_t count) {
     result->fields = copy_fields(cx, fields, count);
     result->count = count;
-    result->names = zl_array_new(cx, count);
-    zl_array *layout = zl_array_new_map(cx, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const char *text = result->fields[i].name;
-        zl_string *name = zl_find_interned(cx, text, strlen(text)) ?: zl_string_from_c(cx, text);
-        zl_array_push(cx, result->names, zl_string_value(name));
-        zl_array_slot(cx, layout, zl_key_of(name));
-    }
-    if (layout->count == count) result->layout = zl_array_retain(layout);
-    zl_array_release(cx, layout);
+}
+
+static const char *field_name(const void *fields, uint32_t column) {
+    return ((const MYSQL_FIELD *)fields)[column].name;
+}
+
+zl_columns *zl_mysql_columns(zl_context *cx, zl_mysql_result *result) {
+    if (!result->columns.names) zl_columns_describe(cx, &result->columns, result->count, field_name, result->fields);
+    return &result->columns;
 }
 
 static zl_mysql_result *new_result(zl_context *cx, zl_mysql *link, bool buffered) {
@@ -64,6 +63,8 @@ zl_mysql_result *zl_mysql_take_result(zl_context *cx, zl_mysql *link, bool buffe
     }
     zl_cleanup_register(cx, &result->cleanup, free_handle, result);
     if (!buffered) link->streaming = result;
+    zl_mysql_tally(cx, link, buffered ? ZL_MYSQL_BUFFERED_SETS : ZL_MYSQL_UNBUFFERED_SETS, 1);
+    zl_mysql_tally(cx, link, ZL_MYSQL_BUFFERED_ROWS, (int64_t)mysql_num_rows(result->handle));
     describe(cx, result, mysql_fetch_fields(result->handle), mysql_num_fields(result->handle));
     return result;
 }
@@ -72,8 +73,7 @@ void zl_mysql_free_result(zl_context *cx, zl_mysql_result *result) {
     if (!result) return;
     zl_cleanup_run(&result->cleanup);
     zl_array_release(cx, result->rows);
-    zl_array_release(cx, result->names);
-    zl_array_release(cx, result->layout);
+    zl_columns_release(cx, &result->columns);
     zl_free(cx, result->fields);
     zl_mysql_release(cx, result->link);
     zl_free(cx, result);
@@ -86,6 +86,7 @@ uint64_t zl_mysql_row_count(const zl_mysql_result *result) {
 
 bool zl_mysql_next_row(zl_mysql_result *result) {
     if (result->handle) result->row = mysql_fetch_row(result->handle);
+    if (result->row) result->lengths = mysql_fetch_lengths(result->handle);
     bool found = result->rows ? result->position < zl_mysql_row_count(result) : result->row != NULL;
     if (!found && !result->buffered) zl_cleanup_run(&result->cleanup);
     result->position += found;
@@ -122,13 +123,17 @@ zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t
     if (result->rows && result->position)
         return zl_retain(result->rows->values[(result->position - 1) * result->count + column]);
     if (!result->row || !result->row[column]) return zl_null();
-    return field_value(cx, &result->fields[column], result->row[column], mysql_fetch_lengths(result->handle)[column],
+    return field_value(cx, &result->fields[column], result->row[column], result->lengths[column],
                        result->link->native_numbers);
 }
 
 static void close_statement_handle(void *data) {
     zl_mysql_statement *statement = data;
+    // Closing has no answer, so it can pass a query that awaits one, which the library would otherwise throw away.
+    bool awaits = zl_mysql_is_awaiting(statement->link);
+    if (awaits) statement->link->handle->status = MYSQL_STATUS_READY;
     mysql_stmt_close(statement->handle);
+    if (awaits) statement->link->handle->status = MYSQL_STATUS_QUERY_SENT;
     statement->handle = NULL;
 }
 
@@ -161,6 +166,8 @@ bool zl_mysql_execute(zl_context *cx, zl_mysql_statement *statement, const zl_ar
     bool failed =
         (values->count && mysql_stmt_bind_param(statement->handle, binds)) || mysql_stmt_execute(statement->handle);
     zl_free(cx, binds);
+    zl_mysql_tally(cx, statement->link, ZL_MYSQL_EXECUTIONS, 1);
+    if (!failed) zl_mysql_tally_answer(cx, statement->link, mysql_stmt_field_count(statement->handle));
     return !failed;
 }
 
@@ -203,6 +210,8 @@ static bool read_rows(zl_context *cx, MYSQL_STMT *handle, zl_mysql_result *resul
         for (uint32_t i = 0; i < result->count; i++)
             zl_array_push(cx, result->rows, fetched_value(cx, handle, &result->fields[i], &buffers[i], i));
     }
+    zl_mysql_tally(cx, result->link, ZL_MYSQL_PREPARED_SETS, 1);
+    zl_mysql_tally(cx, result->link, ZL_MYSQL_PREPARED_ROWS, (int64_t)zl_mysql_row_count(result));
     if (status == MYSQL_NO_DATA && !mysql_stmt_more_results(handle)) mysql_stmt_free_result(handle);
     zl_free(cx, buffers);
     zl_free(cx, binds);

@@ -13,6 +13,8 @@
 //@ public string mysqli_stmt::$sqlstate
 //@ public int mysqli_stmt::$id
 
+enum { UPDATE_MAX_LENGTH, CURSOR_TYPE, ATTRIBUTE_COUNT };
+
 typedef struct statement {
     zl_mysql_statement prepared;
     zl_object *owner;
@@ -21,6 +23,8 @@ typedef struct statement {
     zl_array *inputs; // Lists of references; NULL until bound.
     zl_array *outputs;
     zl_array *long_data; // By parameter.
+    zl_string *query;
+    int64_t attributes[ATTRIBUTE_COUNT]; // They change nothing, since all rows are read at once.
     bool is_prepared;
 } statement;
 
@@ -37,10 +41,8 @@ static statement *statement_of(zl_context *cx, zl_object *object) {
     return self && self->is_prepared ? self : NULL;
 }
 
-static zl_mysqli_error error_of(const statement *self) {
-    if (!self || !self->prepared.handle) return zl_mysqli_link_error(NULL);
-    MYSQL_STMT *handle = self->prepared.handle;
-    return (zl_mysqli_error){mysql_stmt_errno(handle), mysql_stmt_sqlstate(handle), mysql_stmt_error(handle)};
+static zl_mysql_error error_of(const statement *self) {
+    return self ? zl_mysql_statement_error(&self->prepared) : zl_mysql_link_error(NULL);
 }
 
 static void replace_array(zl_context *cx, zl_array **place, zl_array *array) {
@@ -61,6 +63,7 @@ static void release_statement(zl_context *cx, zl_object *object) {
     statement old = *self;
     *self = (statement){0};
     zl_string_release(cx, old.types);
+    zl_string_release(cx, old.query);
     zl_array_release(cx, old.inputs);
     zl_array_release(cx, old.outputs);
     zl_array_release(cx, old.long_data);
@@ -86,6 +89,8 @@ static bool prepare(zl_context *cx, zl_object *object, zl_string *query) {
     statement *self = opened(cx, object);
     if (!self) return false;
     drop_result(cx, self);
+    zl_string_release(cx, self->query);
+    self->query = zl_string_retain(query);
     self->is_prepared = !mysql_stmt_prepare(self->prepared.handle, query->bytes, query->length);
     return self->is_prepared || zl_mysqli_report(cx, error_of(self));
 }
@@ -104,7 +109,7 @@ static void construct(zl_context *cx, zl_object *object, zl_object *owner, zl_st
 static void discard(zl_context *cx, zl_object *object) {
     const statement *self = ZL_DATA(statement, object);
     MYSQL *handle = self->prepared.link ? self->prepared.link->handle : NULL;
-    zl_mysqli_error error = error_of(self);
+    zl_mysql_error error = error_of(self);
     char state[SQLSTATE_LENGTH + 1];
     char message[MYSQL_ERRMSG_SIZE];
     snprintf(state, sizeof state, "%s", error.state);
@@ -233,6 +238,8 @@ static void use_values(zl_context *cx, statement *self, zl_array *values, uint32
 }
 
 //@ function mysqli_stmt_execute(mysqli_stmt $statement, ?array $params = null): bool
+//@ #[Deprecated(since: '8.5', message: 'use mysqli_stmt_execute() instead')]
+//@     function mysqli_execute(mysqli_stmt $statement, ?array $params = null): bool
 //@ function mysqli_stmt::execute(?array $params = null): ~bool
 static bool execute(zl_context *cx, zl_object *object, zl_array *given) {
     enum { NOT_BOUND = 2031 };
@@ -243,11 +250,12 @@ static bool execute(zl_context *cx, zl_object *object, zl_array *given) {
     bool ready = !cx->exception && statement_of(cx, object);
     if (ready && values->count != mysql_stmt_param_count(self->prepared.handle))
         ready = zl_mysqli_report(
-            cx, (zl_mysqli_error){NOT_BOUND, "HY000", "No data supplied for parameters in prepared statement"});
+            cx, (zl_mysql_error){NOT_BOUND, "HY000", "No data supplied for parameters in prepared statement"});
     drop_result(cx, self);
     bool done = ready && (zl_mysql_execute(cx, &self->prepared, values) ? take_result(cx, self)
                                                                         : zl_mysqli_report(cx, error_of(self)));
     zl_array_release(cx, values);
+    if (done) zl_mysqli_report_index(cx, self->prepared.link, self->query);
     return done;
 }
 
@@ -342,6 +350,45 @@ static bool next_result(zl_context *cx, zl_object *object) {
     drop_result(cx, self);
     return mysql_stmt_next_result(self->prepared.handle) == 0 ? take_result(cx, self)
                                                               : zl_mysqli_report(cx, error_of(self));
+}
+
+//@ function mysqli_stmt_get_warnings(mysqli_stmt $statement): mysqli_warning|false
+//@ function mysqli_stmt::get_warnings(): ~mysqli_warning|false
+static zl_object *get_warnings(zl_context *cx, zl_object *object) {
+    const statement *self = statement_of(cx, object);
+    return zl_mysqli_warnings(cx, self ? self->prepared.link : NULL);
+}
+
+static int64_t *attribute_of(zl_context *cx, zl_object *object, int64_t attribute) {
+    statement *self = statement_of(cx, object);
+    if (self && (uint64_t)attribute >= ATTRIBUTE_COUNT) {
+        zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx),
+                          "must be either MYSQLI_STMT_ATTR_UPDATE_MAX_LENGTH or MYSQLI_STMT_ATTR_CURSOR_TYPE");
+    }
+    return self && !cx->exception ? &self->attributes[attribute] : NULL;
+}
+
+//@ function mysqli_stmt_attr_get(mysqli_stmt $statement, int $attribute): int
+//@ function mysqli_stmt::attr_get(int $attribute): ~int
+static int64_t get_attribute(zl_context *cx, zl_object *object, int64_t attribute) {
+    const int64_t *place = attribute_of(cx, object, attribute);
+    return place ? *place : 0;
+}
+
+//@ function mysqli_stmt_attr_set(mysqli_stmt $statement, int $attribute, int $value): bool
+//@ function mysqli_stmt::attr_set(int $attribute, int $value): ~bool
+static bool set_attribute(zl_context *cx, zl_object *object, int64_t attribute, int64_t value) {
+    int64_t *place = attribute_of(cx, object, attribute);
+    if (place && value != 0 && value != 1) {
+        zl_throw_argument(
+            cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx) + 1,
+            attribute == CURSOR_TYPE
+                ? "must be one of the MYSQLI_CURSOR_TYPE_* constants for attribute MYSQLI_STMT_ATTR_CURSOR_TYPE"
+                : "must be 0 or 1 for attribute MYSQLI_STMT_ATTR_UPDATE_MAX_LENGTH");
+    } else if (place) {
+        *place = value;
+    }
+    return true;
 }
 
 //@ function mysqli_stmt_affected_rows(mysqli_stmt $statement): string|int

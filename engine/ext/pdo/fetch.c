@@ -9,7 +9,9 @@ zl_value zl_pdo_column(zl_context *cx, zl_pdo_statement *statement, uint32_t col
     const zl_pdo *pdo = statement->pdo;
     zl_value value = pdo->driver->column_value(cx, statement, column);
     if (zl_is(value, ZL_NULL)) return pdo->nulls == PDO_NULL_TO_STRING ? zl_string_value(zl_empty_string()) : value;
-    if (!zl_is(value, ZL_STRING)) return pdo->stringifies ? zl_string_value(zl_to_string(cx, value)) : value;
+    if (zl_is_bool(value) && pdo->stringifies) return zl_string_value(zl_byte_string(value.tag == ZL_TRUE ? '1' : '0'));
+    if (zl_kind_of(value) < ZL_STRING && pdo->stringifies) return zl_string_value(zl_to_string(cx, value));
+    if (!zl_is(value, ZL_STRING)) return value;
     if (value.string->length == 0 && pdo->nulls == PDO_NULL_EMPTY_STRING) zl_replace(cx, &value, zl_null());
     return value;
 }
@@ -21,25 +23,32 @@ static zl_value as_bound_type(zl_context *cx, zl_value value, int64_t type) {
     case PDO_PARAM_INT: return zl_int(zl_to_int(cx, value));
     case PDO_PARAM_BOOL: return zl_bool(zl_to_bool(cx, value));
     case PDO_PARAM_LOB:
-        return zl_is(value, ZL_STRING) ? zl_stream_value(zl_stream_from_string(cx, value.string, NULL)) : value;
-    default: return zl_string_value(zl_to_string(cx, value));
+        return zl_is(value, ZL_STRING) ? zl_stream_value(zl_stream_from_string(cx, value.string, NULL))
+                                       : zl_retain(value);
+    default: {
+        zl_stream *stream = zl_stream_from_value(value);
+        return zl_string_value(stream ? zl_stream_read_all(cx, stream, SIZE_MAX) : zl_to_string(cx, value));
+    }
     }
 }
 
 // `key` is a position or a name; -1 if there is no such column.
 static int64_t column_number(const zl_pdo_statement *statement, zl_value key) {
-    uint32_t count = statement->names ? statement->names->count : 0;
+    uint32_t count = statement->result.names ? statement->result.names->count : 0;
     if (key.tag == ZL_INT) return key.integer >= 0 && key.integer < count ? key.integer : -1;
     for (uint32_t i = 0; i < count; i++) {
-        if (zl_string_equals(statement->names->values[i].string, key.string)) return i;
+        if (zl_string_equals(statement->result.names->values[i].string, key.string)) return i;
     }
     return -1;
 }
 
-static bool advance(zl_context *cx, zl_pdo_statement *statement) {
+static bool advance(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_fetching *how) {
     if (!statement->executed) return false;
     statement->busy = true;
-    bool found = statement->pdo->driver->fetch(cx, statement);
+    const zl_pdo_driver *driver = statement->pdo->driver;
+    bool found = how->orientation != PDO_FETCH_ORI_NEXT && driver->scroll
+                     ? driver->scroll(cx, statement, how->orientation, how->offset)
+                     : driver->fetch(cx, statement);
     for (uint32_t i = 0; found && i < statement->columns.count; i++) {
         const zl_pdo_binding *binding = &statement->columns.items[i];
         int64_t column = column_number(statement, binding->key);
@@ -62,19 +71,21 @@ static void add_named(zl_context *cx, zl_array *row, zl_value key, zl_value valu
     zl_array_push(cx, earlier->array, value);
 }
 
+static zl_value read_column(zl_context *cx, const void *statement, uint32_t column) {
+    return zl_pdo_column(cx, (zl_pdo_statement *)statement, column);
+}
+
 // The columns from `first` on.
 static zl_array *row_as_array(zl_context *cx, zl_pdo_statement *statement, int64_t kind, uint32_t first) {
-    uint32_t count = statement->names->count;
-    if (kind == PDO_FETCH_ASSOC && first == 0 && statement->layout) {
-        zl_array *row = zl_array_new_like(cx, statement->layout);
-        for (uint32_t i = 0; i < count; i++)
-            row->values[i] = zl_pdo_column(cx, statement, i);
-        return row;
-    }
+    uint32_t count = statement->result.names->count;
+    int64_t mode = kind == PDO_FETCH_NUM    ? ZL_ROW_BY_NUMBER
+                   : kind == PDO_FETCH_BOTH ? ZL_ROW_BOTH | ZL_ROW_NAME_FIRST
+                                            : ZL_ROW_BY_NAME;
+    if (first == 0 && kind != PDO_FETCH_NAMED) return zl_row(cx, &statement->result, mode, read_column, statement);
     zl_array *row = zl_array_new(cx, kind == PDO_FETCH_BOTH ? 2 * count : count);
     for (uint32_t i = first; i < count; i++) {
         zl_value value = zl_pdo_column(cx, statement, i);
-        zl_value key = zl_key_of(statement->names->values[i].string);
+        zl_value key = zl_key_of(statement->result.names->values[i].string);
         if (kind == PDO_FETCH_NAMED) {
             add_named(cx, row, key, value);
         } else {
@@ -89,7 +100,7 @@ static zl_array *row_as_array(zl_context *cx, zl_pdo_statement *statement, int64
 static zl_value row_as_instance(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_fetching *how,
                                 uint32_t first) {
     const zl_class *class = how->class;
-    zl_value name = how->mode & PDO_FETCH_CLASSTYPE && first < statement->names->count
+    zl_value name = how->mode & PDO_FETCH_CLASSTYPE && first < statement->result.names->count
                         ? zl_pdo_column(cx, statement, first++)
                         : zl_undefined();
     zl_array *row = row_as_array(cx, statement, PDO_FETCH_ASSOC, first);
@@ -109,19 +120,14 @@ static zl_value row_as_instance(zl_context *cx, zl_pdo_statement *statement, con
     return zl_object_value(object);
 }
 
-static zl_value row_through_function(zl_context *cx, zl_array *row, zl_value function) {
-    zl_callable callable;
-    zl_value result = zl_undefined();
-    if (zl_resolve_callback(cx, function, &callable)) {
-        result = zl_call_with(cx, &callable, 0, NULL, row);
-        zl_callable_finish(cx, &callable);
-    }
+static zl_value row_through_function(zl_context *cx, zl_array *row, const zl_callable *function) {
+    zl_value result = zl_call_with(cx, function, 0, NULL, row);
     zl_array_release(cx, row);
     return result;
 }
 
 static zl_value column_at(zl_context *cx, zl_pdo_statement *statement, int64_t column) {
-    if (column >= 0 && column < statement->names->count) return zl_pdo_column(cx, statement, (uint32_t)column);
+    if (column >= 0 && column < statement->result.names->count) return zl_pdo_column(cx, statement, (uint32_t)column);
     zl_throw(cx, ZL_VALUE_ERROR,
              column < 0 ? "Column index must be greater than or equal to 0" : "Invalid column index");
     return zl_undefined();
@@ -139,7 +145,7 @@ static zl_value current_row(zl_context *cx, zl_object *self, const zl_pdo_fetchi
     case PDO_FETCH_COLUMN: return column_at(cx, statement, how->column);
     case PDO_FETCH_CLASS: return row_as_instance(cx, statement, how, first);
     case PDO_FETCH_FUNC:
-        return row_through_function(cx, row_as_array(cx, statement, PDO_FETCH_NUM, first), how->subject);
+        return row_through_function(cx, row_as_array(cx, statement, PDO_FETCH_NUM, first), &how->function);
     case PDO_FETCH_OBJ: {
         zl_object *object = zl_object_new(cx, ZL_CLASS(cx, stdClass));
         object->dynamic = zl_array_to_properties(cx, row_as_array(cx, statement, PDO_FETCH_ASSOC, first));
@@ -164,7 +170,7 @@ static zl_value key_column(zl_context *cx, zl_pdo_statement *statement) {
 }
 
 static bool add_pair(zl_context *cx, zl_pdo_statement *statement, zl_array *pairs) {
-    if (statement->names->count != 2) {
+    if (statement->result.names->count != 2) {
         return zl_pdo_refuse(cx, statement->pdo, &statement->error, "HY000",
                              "PDO::FETCH_KEY_PAIR fetch mode requires the result set to contain exactly 2 columns.");
     }
@@ -178,7 +184,7 @@ static bool add_pair(zl_context *cx, zl_pdo_statement *statement, zl_array *pair
 static zl_value fetch_one(zl_context *cx, zl_object *self, zl_pdo_fetching how) {
     zl_pdo_statement *statement = zl_pdo_statement_of(cx, self);
     if (statement) zl_pdo_clear(cx, &statement->error);
-    if (!statement || !advance(cx, statement)) return zl_bool(false);
+    if (!statement || !advance(cx, statement, &how)) return zl_bool(false);
     if ((how.mode & ZL_PDO_FETCH_KIND) == PDO_FETCH_KEY_PAIR) {
         zl_value pair = zl_array_value(zl_array_new(cx, 1));
         if (!add_pair(cx, statement, pair.array)) zl_replace(cx, &pair, zl_bool(false));
@@ -246,18 +252,16 @@ static bool read_class(zl_context *cx, zl_arguments arguments, uint32_t number, 
     return !cx->exception;
 }
 
-static bool read_function(zl_context *cx, zl_value function) {
-    zl_callable callable;
-    zl_string *error;
+static bool read_function(zl_context *cx, zl_value function, zl_callable *callable) {
+    zl_string *error = NULL;
     if (zl_is(function, ZL_NULL)) {
         zl_throw_argument(cx, ZL_TYPE_ERROR, 2, "must be a callable, null given");
-    } else if (zl_resolve_callable(cx, function, &callable, &error)) {
-        zl_callable_finish(cx, &callable);
-    } else {
-        zl_throw(cx, ZL_TYPE_ERROR, "%s", error->bytes);
-        zl_string_release(cx, error);
+        return false;
     }
-    return !cx->exception;
+    if (zl_resolve_callable(cx, function, callable, &error)) return true;
+    if (!cx->exception) zl_throw(cx, ZL_TYPE_ERROR, "%s", error->bytes);
+    zl_string_release(cx, error);
+    return false;
 }
 
 static bool read_arguments(zl_context *cx, zl_arguments arguments, uint32_t number, bool all, zl_pdo_fetching *how) {
@@ -280,7 +284,7 @@ static bool read_arguments(zl_context *cx, zl_arguments arguments, uint32_t numb
                check_type(cx, first, ZL_TYPE_OBJECT, number + 1, "object");
     case PDO_FETCH_FUNC:
         how->subject = first;
-        return check_argument_count(cx, arguments.count, 1, 1, number) && read_function(cx, first);
+        return check_argument_count(cx, arguments.count, 1, 1, number) && read_function(cx, first, &how->function);
     default: return check_argument_count(cx, arguments.count, 0, 0, number);
     }
 }
@@ -305,6 +309,8 @@ bool zl_pdo_read_mode(zl_context *cx, const zl_pdo_statement *statement, int64_t
 static zl_value fetch(zl_context *cx, zl_object *self, int64_t mode, int64_t orientation, int64_t offset) {
     zl_pdo_fetching how = ZL_DATA(zl_pdo_statement, self)->fetching;
     if (mode != PDO_FETCH_DEFAULT) how.mode = mode;
+    how.orientation = orientation;
+    how.offset = offset;
     return check_mode(cx, mode, 1, false) ? fetch_one(cx, self, how) : zl_undefined();
 }
 
@@ -332,8 +338,9 @@ static zl_array *fetch_all(zl_context *cx, zl_object *self, int64_t mode, zl_arg
     if (!statement || !zl_pdo_read_mode(cx, statement, mode, arguments, 1, true, &how)) return NULL;
     zl_pdo_clear(cx, &statement->error);
     zl_array *rows = zl_array_new(cx, 8);
-    while (advance(cx, statement) && add_row(cx, self, &how, rows))
+    while (advance(cx, statement, &how) && add_row(cx, self, &how, rows))
         continue;
+    zl_callable_finish(cx, &how.function);
     zl_release(cx, how.subject);
     return rows;
 }

@@ -1,6 +1,6 @@
 // PDO's connections and statements, and what a driver provides.
 #pragma once
-#include "vm/builtin.h"
+#include "ext/standard/row.h"
 
 enum {
     PDO_PARAM_NULL = 0,
@@ -116,7 +116,10 @@ typedef struct zl_pdo_fetching {
     int64_t mode;
     int64_t column;
     const zl_class *class;
-    zl_value subject; // The constructor's arguments, the object to fill, or the function.
+    int64_t orientation;
+    int64_t offset;
+    zl_value subject;     // The constructor's arguments, the object to fill, or the function.
+    zl_callable function; // That function, resolved; only during fetchAll().
 } zl_pdo_fetching;
 
 typedef struct zl_pdo_statement {
@@ -129,8 +132,7 @@ typedef struct zl_pdo_statement {
     zl_pdo_bindings parameters;
     zl_pdo_bindings columns;
     zl_pdo_fetching fetching;
-    zl_array *names;  // The columns', as a list; NULL until described.
-    zl_array *layout; // The keys that all associative rows share; NULL when two columns have one name.
+    zl_columns result; // Described once it has been executed.
     uint32_t column_count;
     int64_t row_count;
     bool executed;
@@ -163,8 +165,10 @@ typedef struct zl_pdo_driver {
     bool (*next_rowset)(zl_context *cx, zl_pdo_statement *statement); // Or NULL.
     // False, with no error, at the end.
     bool (*fetch)(zl_context *cx, zl_pdo_statement *statement);
+    // The same for a PDO::FETCH_ORI_* other than the next row. Or NULL.
+    bool (*scroll)(zl_context *cx, zl_pdo_statement *statement, int64_t orientation, int64_t offset);
     void (*close_cursor)(zl_context *cx, zl_pdo_statement *statement);
-    zl_string *(*column_name)(zl_context *cx, zl_pdo_statement *statement, uint32_t column);
+    const char *(*column_name)(const void *handle, uint32_t column);
     zl_value (*column_value)(zl_context *cx, zl_pdo_statement *statement, uint32_t column);
     void (*describe_column)(zl_context *cx, zl_pdo_statement *statement, uint32_t column, zl_array *facts);
 } zl_pdo_driver;
@@ -181,6 +185,10 @@ bool zl_pdo_refuse(zl_context *cx, const zl_pdo *pdo, zl_pdo_error *error, const
 void zl_pdo_throw_connection_error(zl_context *cx, const zl_pdo_error *error);
 zl_string *zl_pdo_error_code(zl_context *cx, const zl_pdo_error *error);
 zl_array *zl_pdo_error_info(zl_context *cx, const zl_pdo_error *error);
+
+// states.c
+
+const char *zl_pdo_describe_state(const char *state);
 
 // connection.c
 

@@ -95,35 +95,17 @@ zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter)
     return result;
 }
 
-static void forget_columns(zl_context *cx, zl_pdo_statement *statement) {
-    zl_array_release(cx, statement->names);
-    zl_array_release(cx, statement->layout);
-    statement->names = statement->layout = NULL;
-}
-
-static zl_string *column_name(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
-    zl_string *name = statement->pdo->driver->column_name(cx, statement, column);
-    if (statement->pdo->letter_case != PDO_CASE_NATURAL) {
-        name = zl_string_resize(cx, name, name->length);
-        for (size_t i = 0; i < name->length; i++)
-            name->bytes[i] = (statement->pdo->letter_case == PDO_CASE_UPPER ? zl_upper : zl_lower)(name->bytes[i]);
-    }
-    zl_string *interned = zl_find_interned(cx, name->bytes, name->length); // So that constant-key caches hit.
-    if (interned) zl_string_release(cx, name);
-    return interned ? interned : name;
-}
-
 static void describe_columns(zl_context *cx, zl_pdo_statement *statement) {
-    forget_columns(cx, statement);
-    statement->names = zl_array_new(cx, statement->column_count);
-    zl_array *layout = zl_array_new_map(cx, statement->column_count);
-    for (uint32_t i = 0; i < statement->column_count; i++) {
-        zl_string *name = column_name(cx, statement, i);
-        zl_array_push(cx, statement->names, zl_string_value(name));
-        zl_array_slot(cx, layout, zl_key_of(name));
+    const zl_pdo *pdo = statement->pdo;
+    if (pdo->letter_case != PDO_CASE_NATURAL) zl_columns_release(cx, &statement->result);
+    zl_columns_describe(cx, &statement->result, statement->column_count, pdo->driver->column_name, statement->handle);
+    for (uint32_t i = 0; pdo->letter_case != PDO_CASE_NATURAL && i < statement->column_count; i++) {
+        zl_value *place = &statement->result.names->values[i];
+        zl_string *name = zl_string_resize(cx, place->string, place->string->length);
+        for (size_t at = 0; at < name->length; at++)
+            name->bytes[at] = (pdo->letter_case == PDO_CASE_UPPER ? zl_upper : zl_lower)(name->bytes[at]);
+        *place = zl_string_value(name);
     }
-    if (layout->count == statement->column_count) statement->layout = zl_array_retain(layout);
-    zl_array_release(cx, layout);
 }
 
 bool zl_pdo_execute(zl_context *cx, zl_pdo_statement *statement) {
@@ -221,11 +203,12 @@ static zl_value get_attribute(zl_context *cx, zl_object *self, int64_t attribute
 static zl_array *column_meta(zl_context *cx, zl_object *self, int64_t column) {
     zl_pdo_statement *statement = zl_pdo_statement_of(cx, self);
     if (column < 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be greater than or equal to 0");
-    if (cx->exception || !statement->names || column >= statement->names->count || column >= statement->column_count)
+    if (cx->exception || !statement->result.names || column >= statement->result.names->count ||
+        column >= statement->column_count)
         return NULL;
     zl_array *facts = zl_array_new(cx, 8);
     statement->pdo->driver->describe_column(cx, statement, (uint32_t)column, facts);
-    zl_array_set(cx, facts, ZL_STR("name"), zl_retain(statement->names->values[column]));
+    zl_array_set(cx, facts, ZL_STR("name"), zl_retain(statement->result.names->values[column]));
     return facts;
 }
 
@@ -259,7 +242,7 @@ static void release_statement(zl_context *cx, zl_object *object) {
     zl_pdo_statement *statement = ZL_DATA(zl_pdo_statement, object);
     if (!statement->owner) return;
     statement->pdo->driver->destroy(cx, statement);
-    forget_columns(cx, statement);
+    zl_columns_release(cx, &statement->result);
     clear_bindings(cx, &statement->parameters);
     clear_bindings(cx, &statement->columns);
     zl_release(cx, statement->fetching.subject);

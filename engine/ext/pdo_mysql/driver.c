@@ -21,6 +21,7 @@ enum {
     ATTR_SERVER_PUBLIC_KEY,
     ATTR_MULTI_STATEMENTS,
     ATTR_SSL_VERIFY_SERVER_CERT,
+    ATTR_LOCAL_INFILE_DIRECTORY,
 };
 
 //@ const int PDO::MYSQL_ATTR_USE_BUFFERED_QUERY = ATTR_USE_BUFFERED_QUERY
@@ -53,6 +54,8 @@ enum {
 //@     deprecated(" since 8.5, use Pdo\\Mysql::ATTR_MULTI_STATEMENTS instead")
 //@ const int PDO::MYSQL_ATTR_SSL_VERIFY_SERVER_CERT = ATTR_SSL_VERIFY_SERVER_CERT
 //@     deprecated(" since 8.5, use Pdo\\Mysql::ATTR_SSL_VERIFY_SERVER_CERT instead")
+//@ const int PDO::MYSQL_ATTR_LOCAL_INFILE_DIRECTORY = ATTR_LOCAL_INFILE_DIRECTORY
+//@     deprecated(" since 8.5, use Pdo\\Mysql::ATTR_LOCAL_INFILE_DIRECTORY instead")
 
 typedef struct link {
     zl_mysql *client;
@@ -74,15 +77,25 @@ static MYSQL *handle_of(const zl_pdo *pdo) {
     return link_of(pdo)->client->handle;
 }
 
-static bool fail(zl_context *cx, MYSQL *handle, zl_pdo_error *error) {
-    return zl_pdo_fail(cx, error, mysql_sqlstate(handle), mysql_errno(handle), mysql_error(handle));
+static bool fail_with(zl_context *cx, zl_mysql_error cause, zl_pdo_error *error) {
+    return zl_pdo_fail(cx, error, cause.state, cause.code, cause.message);
+}
+
+static bool fail(zl_context *cx, zl_pdo *pdo) {
+    return fail_with(cx, zl_mysql_link_error(link_of(pdo)->client), &pdo->error);
 }
 
 static bool fail_statement(zl_context *cx, zl_pdo_statement *statement) {
-    MYSQL_STMT *handle = ((cursor *)statement->handle)->prepared.handle;
-    if (!handle) return fail(cx, handle_of(statement->pdo), &statement->error);
-    return zl_pdo_fail(cx, &statement->error, mysql_stmt_sqlstate(handle), mysql_stmt_errno(handle),
-                       mysql_stmt_error(handle));
+    const zl_mysql_statement *prepared = &((cursor *)statement->handle)->prepared;
+    const zl_mysql *client = link_of(statement->pdo)->client;
+    return fail_with(cx, prepared->handle ? zl_mysql_statement_error(prepared) : zl_mysql_link_error(client),
+                     &statement->error);
+}
+
+static void allow_local_files(zl_context *cx, zl_mysql *client, const zl_array *options) {
+    const zl_value *folder = options ? zl_array_find_int(options, ATTR_LOCAL_INFILE_DIRECTORY) : NULL;
+    if (folder && zl_is(zl_deref(*folder), ZL_STRING)) zl_mysql_set_local_folder(cx, client, zl_deref(*folder).string);
+    client->local_files.allows_all = zl_pdo_option(cx, options, ATTR_LOCAL_INFILE, false);
 }
 
 static void apply_options(zl_context *cx, MYSQL *handle, const zl_array *options) {
@@ -131,6 +144,7 @@ static bool open_link(zl_context *cx, zl_pdo *pdo, const char *source, zl_string
     zl_mysql *client = zl_mysql_new(cx);
     client->native_numbers = true;
     apply_options(cx, client->handle, options);
+    allow_local_files(cx, client, options);
     if (parts[CHARSET]) mysql_options(client->handle, MYSQL_SET_CHARSET_NAME, parts[CHARSET]->bytes);
     zl_mysql_target target = {
         .host = text_or(parts[HOST], "localhost"),
@@ -142,7 +156,7 @@ static bool open_link(zl_context *cx, zl_pdo *pdo, const char *source, zl_string
         .flags = client_flags(cx, options),
         .persistent = zl_pdo_option(cx, options, PDO_ATTR_PERSISTENT, false),
     };
-    bool connected = zl_mysql_connect(cx, client, &target) || fail(cx, client->handle, &pdo->error);
+    bool connected = zl_mysql_connect(cx, client, &target) || fail_with(cx, zl_mysql_link_error(client), &pdo->error);
     for (int i = 0; i < PART_COUNT; i++)
         zl_string_release(cx, parts[i]);
     if (!connected) {
@@ -169,10 +183,10 @@ static bool skip_results(MYSQL *handle) {
 
 static bool run(zl_context *cx, zl_pdo *pdo, const zl_string *query, int64_t *affected) {
     MYSQL *handle = handle_of(pdo);
-    if (mysql_real_query(handle, query->bytes, query->length)) return fail(cx, handle, &pdo->error);
+    if (!zl_mysql_query(cx, link_of(pdo)->client, query)) return fail(cx, pdo);
     *affected = mysql_field_count(handle) ? 0 : (int64_t)mysql_affected_rows(handle);
     mysql_free_result(mysql_store_result(handle));
-    return skip_results(handle) || fail(cx, handle, &pdo->error);
+    return skip_results(handle) || fail(cx, pdo);
 }
 
 static zl_string *quote(zl_context *cx, zl_pdo *pdo, const zl_string *text, int64_t type) {
@@ -198,6 +212,7 @@ static zl_string *last_insert_id(zl_context *cx, zl_pdo *pdo, const zl_string *n
 
 static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *statement, int64_t attribute) {
     MYSQL *handle = handle_of(pdo);
+    const zl_mysql_local_files *files = &link_of(pdo)->client->local_files;
     switch (attribute) {
     case PDO_ATTR_CLIENT_VERSION: return zl_string_value(zl_string_from_c(cx, ZL_MYSQL_CLIENT_INFO));
     case PDO_ATTR_SERVER_VERSION: return zl_string_value(zl_string_from_c(cx, mysql_get_server_info(handle)));
@@ -207,7 +222,8 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
     case PDO_ATTR_EMULATE_PREPARES:
     case ATTR_DIRECT_QUERY: return zl_bool(link_of(pdo)->emulates);
     case ATTR_USE_BUFFERED_QUERY: return zl_bool(link_of(pdo)->buffered);
-    case ATTR_LOCAL_INFILE: return zl_bool(false);
+    case ATTR_LOCAL_INFILE: return zl_bool(files->allows_all);
+    case ATTR_LOCAL_INFILE_DIRECTORY: return files->folder ? zl_retain(zl_string_value(files->folder)) : zl_null();
     default: return zl_undefined();
     }
 }
@@ -309,7 +325,7 @@ static bool execute(zl_context *cx, zl_pdo_statement *statement) {
     bool complete = query && (!self->values || self->values->count == mysql_stmt_param_count(self->prepared.handle) ||
                               zl_pdo_fail(cx, &statement->error, "HY093", 0, NULL));
     bool sent = complete && (self->values ? zl_mysql_execute(cx, &self->prepared, self->values)
-                                          : !mysql_real_query(handle_of(statement->pdo), query->bytes, query->length));
+                                          : zl_mysql_query(cx, link_of(statement->pdo)->client, query));
     zl_string_release(cx, self->values ? query : statement->sent_query);
     if (!self->values) statement->sent_query = query;
     zl_array_release(cx, self->values);
@@ -333,8 +349,8 @@ static bool fetch(zl_context *cx, zl_pdo_statement *statement) {
            (!result->buffered && mysql_errno(result->link->handle) && fail_statement(cx, statement));
 }
 
-static zl_string *column_name(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
-    return zl_string_retain(((cursor *)statement->handle)->result->names->values[column].string);
+static const char *column_name(const void *handle, uint32_t column) {
+    return ((const cursor *)handle)->result->fields[column].name;
 }
 
 static zl_value column_value(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {

@@ -1,10 +1,7 @@
-// PDO's PostgreSQL driver, and Pdo\Pgsql.
-#include "ext/pdo/pdo.h"
-#include "ext/pgsql/pgsql.h"
-#include "request/stream.h"
+// PDO's PostgreSQL driver.
+#include "ext/pdo_pgsql/driver.h"
 
 #include <math.h>
-#include <poll.h>
 #include <stdlib.h>
 
 //@ #[NotSerializable] class Pdo\Pgsql extends PDO
@@ -12,6 +9,16 @@
 enum { ATTR_DISABLE_PREPARES = 1000, ATTR_RESULT_MEMORY_SIZE };
 //@ const int PDO::PGSQL_ATTR_DISABLE_PREPARES = ATTR_DISABLE_PREPARES
 //@     deprecated(" since 8.5, use Pdo\\Pgsql::ATTR_DISABLE_PREPARES instead")
+//@ const int Pdo\Pgsql::TRANSACTION_IDLE = PQTRANS_IDLE deprecated(" since 8.5, as it has no effect")
+//@ const int PDO::PGSQL_TRANSACTION_IDLE = PQTRANS_IDLE deprecated(" since 8.5, as it has no effect")
+//@ const int Pdo\Pgsql::TRANSACTION_ACTIVE = PQTRANS_ACTIVE deprecated(" since 8.5, as it has no effect")
+//@ const int PDO::PGSQL_TRANSACTION_ACTIVE = PQTRANS_ACTIVE deprecated(" since 8.5, as it has no effect")
+//@ const int Pdo\Pgsql::TRANSACTION_INTRANS = PQTRANS_INTRANS deprecated(" since 8.5, as it has no effect")
+//@ const int PDO::PGSQL_TRANSACTION_INTRANS = PQTRANS_INTRANS deprecated(" since 8.5, as it has no effect")
+//@ const int Pdo\Pgsql::TRANSACTION_INERROR = PQTRANS_INERROR deprecated(" since 8.5, as it has no effect")
+//@ const int PDO::PGSQL_TRANSACTION_INERROR = PQTRANS_INERROR deprecated(" since 8.5, as it has no effect")
+//@ const int Pdo\Pgsql::TRANSACTION_UNKNOWN = PQTRANS_UNKNOWN deprecated(" since 8.5, as it has no effect")
+//@ const int PDO::PGSQL_TRANSACTION_UNKNOWN = PQTRANS_UNKNOWN deprecated(" since 8.5, as it has no effect")
 
 enum {
     BOOL_TYPE = 16,
@@ -24,20 +31,19 @@ enum {
     FLOAT8_TYPE
 };
 
-typedef struct link {
-    zl_pg client;
-    zl_pg_result last; // Of the connection's own commands.
-    bool emulates;
-} link_state;
-
-// Parameters go with each execution, so the server keeps no statement that would have to be dropped.
+// A statement is sent whole the first time, which takes one exchange, and is kept on the server only if it runs again.
 typedef struct cursor {
     zl_pg_result result;
-    int row;
+    int64_t row;
+    zl_string *prepared; // The text that the server holds as `name`, or NULL.
+    char name[32];
+    bool has_run;
     bool emulates;
+    bool disables_prepares;
+    bool scrolls;
 } cursor;
 
-static link_state *link_of(const zl_pdo *pdo) {
+static zl_pdo_pg *link_of(const zl_pdo *pdo) {
     return pdo->link;
 }
 
@@ -45,15 +51,37 @@ static PGconn *handle_of(const zl_pdo *pdo) {
     return link_of(pdo)->client.handle;
 }
 
-static bool fail_as(zl_context *cx, PGconn *handle, zl_pdo_error *error, const char *state) {
-    zl_string *message = zl_pg_message(cx, PQerrorMessage(handle));
+static bool fail_saying(zl_context *cx, zl_pdo_error *error, const char *state, const char *text) {
+    zl_string *message = zl_pg_message(cx, text);
     zl_pdo_fail(cx, error, state, PGRES_FATAL_ERROR, message->bytes);
     zl_string_release(cx, message);
     return false;
 }
 
-static bool fail(zl_context *cx, const zl_pdo *pdo, const zl_pg_result *result, zl_pdo_error *error) {
-    return fail_as(cx, handle_of(pdo), error, PQresultErrorField(result->handle, PG_DIAG_SQLSTATE) ?: "HY000");
+bool zl_pdo_pg_fail(zl_context *cx, const zl_pdo *pdo, zl_pdo_error *error, const char *state) {
+    return fail_saying(cx, error, state, PQerrorMessage(handle_of(pdo)));
+}
+
+static void pass_on_notices(zl_context *cx, zl_pdo_pg *link) {
+    zl_array *notices = zl_pg_take_notices(cx, &link->client);
+    for (uint32_t i = 0; notices && i < notices->count && link->on_notice.function && !cx->exception; i++) {
+        zl_callable callback = zl_callable_retain(&link->on_notice);
+        zl_release(cx, zl_call(cx, &callback, 1, &notices->values[i]));
+        zl_callable_release(cx, &callback);
+    }
+    zl_array_release(cx, notices);
+}
+
+bool zl_pdo_pg_check(zl_context *cx, zl_pdo *pdo, const zl_pg_result *result, zl_pdo_error *error) {
+    pass_on_notices(cx, link_of(pdo));
+    if (cx->exception || zl_pg_succeeded(result)) return !cx->exception;
+    const char *state = PQresultErrorField(result->handle, PG_DIAG_SQLSTATE);
+    return state ? fail_saying(cx, error, state, PQresultErrorMessage(result->handle))
+                 : zl_pdo_pg_fail(cx, pdo, error, "HY000");
+}
+
+static void traverse(zl_visitor *visitor, zl_pdo *pdo) {
+    if (pdo->link) zl_callable_traverse(visitor, &link_of(pdo)->on_notice);
 }
 
 static void add_setting(zl_context *cx, zl_buffer *settings, const char *name, const zl_string *value) {
@@ -65,7 +93,7 @@ static void add_setting(zl_context *cx, zl_buffer *settings, const char *name, c
 }
 
 static void close_link(zl_context *cx, zl_pdo *pdo) {
-    zl_pg_hold(cx, &link_of(pdo)->last, NULL);
+    zl_callable_release(cx, &link_of(pdo)->on_notice);
     zl_pg_close(cx, &link_of(pdo)->client);
     zl_free(cx, pdo->link);
     pdo->link = NULL;
@@ -82,28 +110,25 @@ static bool open_link(zl_context *cx, zl_pdo *pdo, const char *source, zl_string
     for (const char *at = source; *at; at++)
         zl_buffer_add(cx, &buffer, *at == ';' ? " " : at, 1);
     zl_string *settings = zl_buffer_finish(cx, &buffer);
-    pdo->link = zl_alloc_zeroed(cx, sizeof(link_state));
+    pdo->link = zl_alloc_zeroed(cx, sizeof(zl_pdo_pg));
     bool connected = zl_pg_connect(cx, &link_of(pdo)->client, settings,
                                    zl_pdo_option(cx, options, PDO_ATTR_PERSISTENT, false), true) ||
-                     fail_as(cx, handle_of(pdo), &pdo->error, "08006");
+                     zl_pdo_pg_fail(cx, pdo, &pdo->error, "08006");
     zl_string_release(cx, settings);
     if (!connected) close_link(cx, pdo);
     return connected;
 }
 
 static bool run(zl_context *cx, zl_pdo *pdo, const zl_string *query, int64_t *affected) {
-    zl_pg_result *last = &link_of(pdo)->last;
-    if (!zl_pg_hold(cx, last, PQexec(handle_of(pdo), query->bytes))) return fail(cx, pdo, last, &pdo->error);
-    *affected = PQresultStatus(last->handle) == PGRES_COMMAND_OK ? strtoll(PQcmdTuples(last->handle), NULL, 10) : 0;
-    return true;
+    zl_pg_result *result = zl_pg_keep(cx, PQexec(handle_of(pdo), query->bytes));
+    bool done = zl_pdo_pg_check(cx, pdo, result, &pdo->error);
+    *affected = PQresultStatus(result->handle) == PGRES_COMMAND_OK ? strtoll(PQcmdTuples(result->handle), NULL, 10) : 0;
+    zl_pg_discard(cx, result);
+    return done;
 }
 
 static zl_string *quote(zl_context *cx, zl_pdo *pdo, const zl_string *text, int64_t type) {
-    zl_string *escaped =
-        ((type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB ? zl_pg_escape_bytes : zl_pg_escape)(cx, handle_of(pdo), text);
-    zl_string *quoted = escaped ? zl_string_format(cx, "'%s'", escaped->bytes) : NULL;
-    zl_string_release(cx, escaped);
-    return quoted;
+    return zl_pg_quote(cx, handle_of(pdo), text, (type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB);
 }
 
 static bool in_transaction(const zl_pdo *pdo) {
@@ -111,14 +136,23 @@ static bool in_transaction(const zl_pdo *pdo) {
 }
 
 static zl_string *last_insert_id(zl_context *cx, zl_pdo *pdo, const zl_string *sequence) {
-    zl_pg_result *last = &link_of(pdo)->last;
     const char *name = sequence ? sequence->bytes : NULL;
-    if (zl_pg_hold(cx, last,
-                   PQexecParams(handle_of(pdo), name ? "SELECT CURRVAL($1)" : "SELECT LASTVAL()", name != NULL, NULL,
-                                &name, NULL, NULL, 0)))
-        return zl_string_from_c(cx, PQgetvalue(last->handle, 0, 0));
-    fail(cx, pdo, last, &pdo->error);
-    return NULL;
+    const char *query = name ? "SELECT CURRVAL($1)" : "SELECT LASTVAL()";
+    zl_pg_result *result =
+        zl_pg_keep(cx, PQexecParams(handle_of(pdo), query, name != NULL, NULL, &name, NULL, NULL, 0));
+    bool found = zl_pdo_pg_check(cx, pdo, result, &pdo->error);
+    zl_string *id = found ? zl_string_from_c(cx, PQgetvalue(result->handle, 0, 0) ?: "") : NULL;
+    zl_pg_discard(cx, result);
+    if (!found) zl_pdo_report(cx, pdo, &pdo->error);
+    return id;
+}
+
+static zl_string *server_information(zl_context *cx, const PGconn *handle) {
+    return zl_string_format(
+        cx, "PID: %d; Client Encoding: %s; Is Superuser: %s; Session Authorization: %s; Date Style: %s",
+        PQbackendPID(handle), PQparameterStatus(handle, "client_encoding") ?: "",
+        PQparameterStatus(handle, "is_superuser") ?: "", PQparameterStatus(handle, "session_authorization") ?: "",
+        PQparameterStatus(handle, "DateStyle") ?: "");
 }
 
 static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *statement, int64_t attribute) {
@@ -132,7 +166,8 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
         return zl_string_value(PQstatus(handle) == CONNECTION_OK ? ZL_STR("Connection OK; waiting to send.")
                                                                  : ZL_STR("Bad connection."));
     case PDO_ATTR_EMULATE_PREPARES: return zl_bool(link_of(pdo)->emulates);
-    case ATTR_DISABLE_PREPARES: return zl_bool(true);
+    case PDO_ATTR_SERVER_INFO: return zl_string_value(server_information(cx, handle));
+    case ATTR_DISABLE_PREPARES: return zl_bool(link_of(pdo)->disables_prepares);
     case ATTR_RESULT_MEMORY_SIZE: return result ? zl_int((int64_t)PQresultMemorySize(result)) : zl_null();
     default: return zl_undefined();
     }
@@ -140,27 +175,40 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
 
 static bool set_attribute(zl_context *cx, zl_pdo *pdo, int64_t attribute, zl_value value) {
     if (attribute == PDO_ATTR_EMULATE_PREPARES) return zl_pdo_bool_attribute(cx, value, &link_of(pdo)->emulates);
-    return attribute == ATTR_DISABLE_PREPARES;
+    return attribute == ATTR_DISABLE_PREPARES && zl_pdo_bool_attribute(cx, value, &link_of(pdo)->disables_prepares);
 }
 
 static bool prepare(zl_context *cx, zl_pdo_statement *statement, const zl_array *options) {
     cursor *self = statement->handle = zl_alloc_zeroed(cx, sizeof *self);
     self->emulates = zl_pdo_option(cx, options, PDO_ATTR_EMULATE_PREPARES, link_of(statement->pdo)->emulates);
-    return zl_pdo_option(cx, options, PDO_ATTR_CURSOR, PDO_CURSOR_FWDONLY) == PDO_CURSOR_FWDONLY;
+    self->disables_prepares =
+        zl_pdo_option(cx, options, ATTR_DISABLE_PREPARES, link_of(statement->pdo)->disables_prepares);
+    self->scrolls = zl_pdo_option(cx, options, PDO_ATTR_CURSOR, PDO_CURSOR_FWDONLY) == PDO_CURSOR_SCROLL;
+    return true;
 }
 
 static void close_cursor(zl_context *cx, zl_pdo_statement *statement) {
     zl_pg_hold(cx, &((cursor *)statement->handle)->result, NULL);
 }
 
+// The collector may have closed the connection first.
 static void destroy(zl_context *cx, zl_pdo_statement *statement) {
+    cursor *self = statement->handle;
     close_cursor(cx, statement);
-    zl_free(cx, statement->handle);
+    if (self->prepared && link_of(statement->pdo)) {
+        char command[sizeof "DEALLOCATE " + sizeof self->name];
+        snprintf(command, sizeof command, "DEALLOCATE %s", self->name);
+        zl_pg_command(handle_of(statement->pdo), command);
+    }
+    zl_string_release(cx, self->prepared);
+    zl_free(cx, self);
 }
 
 // Null or a string.
 static zl_value parameter_text(zl_context *cx, const zl_pdo_binding *parameter) {
     int64_t kind = parameter->type & ZL_PDO_PARAM_KIND;
+    Oid large_object = zl_pdo_pg_large_object_in(zl_deref(parameter->value));
+    if (kind == PDO_PARAM_LOB && large_object) return zl_string_value(zl_string_from_int(cx, large_object));
     zl_value value = zl_pdo_parameter_value(cx, parameter);
     if (value.tag == ZL_INT)
         return zl_string_value(kind == PDO_PARAM_BOOL ? zl_byte_string(value.integer ? 't' : 'f')
@@ -179,7 +227,8 @@ static zl_value parameter_text(zl_context *cx, const zl_pdo_binding *parameter) 
 static bool write_marker(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_binding *parameter,
                          zl_buffer *query) {
     // A name that is used twice has one number, so that the server gives both uses one type.
-    zl_buffer_format(cx, query, "$%td", parameter - statement->parameters.items + 1);
+    zl_buffer_add_byte(cx, query, '$');
+    zl_buffer_add_int(cx, query, parameter - statement->parameters.items + 1);
     return true;
 }
 
@@ -193,17 +242,32 @@ static bool write_literal(zl_context *cx, zl_pdo_statement *statement, const zl_
     if (text) zl_buffer_add_string(cx, query, text);
     zl_string_release(cx, text);
     zl_release(cx, value);
-    return (text || fail_as(cx, handle_of(statement->pdo), &statement->error, "HY000")) && !cx->exception;
+    return (text || zl_pdo_pg_fail(cx, statement->pdo, &statement->error, "HY000")) && !cx->exception;
 }
 
-static PGresult *send_with_parameters(zl_context *cx, zl_pdo_statement *statement, const zl_string *query) {
+static PGresult *send_texts(zl_context *cx, zl_pdo_statement *statement, zl_string *query, const char **texts) {
+    cursor *self = statement->handle;
+    zl_pdo_pg *link = link_of(statement->pdo);
+    int count = (int)statement->parameters.count;
+    if (self->has_run && !self->prepared && !self->disables_prepares) {
+        snprintf(self->name, sizeof self->name, "pdo_stmt_%08" PRIx64, ++link->statements_named);
+        PGresult *result = PQprepare(link->client.handle, self->name, query->bytes, count, NULL);
+        if (PQresultStatus(result) != PGRES_COMMAND_OK) return result;
+        PQclear(result);
+        self->prepared = zl_string_retain(query);
+    }
+    self->has_run = true;
+    if (self->prepared && zl_string_equals(self->prepared, query))
+        return PQexecPrepared(link->client.handle, self->name, count, texts, NULL, NULL, 0);
+    return PQexecParams(link->client.handle, query->bytes, count, NULL, texts, NULL, NULL, 0);
+}
+
+static PGresult *send_with_parameters(zl_context *cx, zl_pdo_statement *statement, zl_string *query) {
     zl_array *values = zl_array_new(cx, statement->parameters.count);
     for (uint32_t i = 0; i < statement->parameters.count; i++)
         zl_array_push(cx, values, parameter_text(cx, &statement->parameters.items[i]));
     const char **texts = zl_pg_parameters(cx, values);
-    PGresult *result = cx->exception ? NULL
-                                     : PQexecParams(handle_of(statement->pdo), query->bytes, (int)values->count, NULL,
-                                                    texts, NULL, NULL, 0);
+    PGresult *result = cx->exception ? NULL : send_texts(cx, statement, query, texts);
     zl_free(cx, (void *)texts);
     zl_array_release(cx, values);
     return result;
@@ -213,11 +277,11 @@ static bool execute(zl_context *cx, zl_pdo_statement *statement) {
     cursor *self = statement->handle;
     zl_string *query = zl_pdo_substitute(cx, statement, true, self->emulates ? write_literal : write_marker);
     if (!query) return false;
-    bool done = zl_pg_hold(cx, &self->result,
-                           self->emulates ? PQexec(handle_of(statement->pdo), query->bytes)
-                                          : send_with_parameters(cx, statement, query));
+    zl_pg_hold(cx, &self->result,
+               self->emulates ? PQexec(handle_of(statement->pdo), query->bytes)
+                              : send_with_parameters(cx, statement, query));
     zl_string_release(cx, query);
-    if (!done) return !cx->exception && fail(cx, statement->pdo, &self->result, &statement->error);
+    if (!zl_pdo_pg_check(cx, statement->pdo, &self->result, &statement->error)) return false;
     self->row = -1;
     statement->column_count = (uint32_t)PQnfields(self->result.handle);
     statement->row_count =
@@ -225,15 +289,35 @@ static bool execute(zl_context *cx, zl_pdo_statement *statement) {
     return true;
 }
 
-static bool fetch(zl_context *cx, zl_pdo_statement *statement) {
-    cursor *self = statement->handle;
-    bool found = self->row + 1 < PQntuples(self->result.handle);
-    self->row += found;
-    return found;
+// Like the server's cursors, it can rest just before the first row and just after the last.
+static bool move_to(cursor *self, int64_t row) {
+    int count = PQntuples(self->result.handle);
+    self->row = row < 0 ? -1 : row < count ? row : count;
+    return row >= 0 && row < count;
 }
 
-static zl_string *column_name(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
-    return zl_string_from_c(cx, PQfname(((cursor *)statement->handle)->result.handle, (int)column) ?: "");
+static bool fetch(zl_context *cx, zl_pdo_statement *statement) {
+    cursor *self = statement->handle;
+    return move_to(self, self->row + 1);
+}
+
+static bool scroll(zl_context *cx, zl_pdo_statement *statement, int64_t orientation, int64_t offset) {
+    cursor *self = statement->handle;
+    int count = PQntuples(self->result.handle);
+    offset = offset < INT32_MIN ? INT32_MIN : offset > INT32_MAX ? INT32_MAX : offset;
+    switch (self->scrolls ? orientation : PDO_FETCH_ORI_NEXT) {
+    case PDO_FETCH_ORI_NEXT: return move_to(self, self->row + 1);
+    case PDO_FETCH_ORI_PRIOR: return move_to(self, self->row - 1);
+    case PDO_FETCH_ORI_FIRST: return move_to(self, 0);
+    case PDO_FETCH_ORI_LAST: return move_to(self, count - 1);
+    case PDO_FETCH_ORI_ABS: return move_to(self, offset < 0 ? count + offset : offset - 1);
+    case PDO_FETCH_ORI_REL: return move_to(self, self->row + offset);
+    default: return false;
+    }
+}
+
+static const char *column_name(const void *handle, uint32_t column) {
+    return PQfname(((const cursor *)handle)->result.handle, (int)column) ?: "";
 }
 
 static int pdo_type_of(Oid type) {
@@ -241,13 +325,24 @@ static int pdo_type_of(Oid type) {
     return type == BOOL_TYPE ? PDO_PARAM_BOOL : type == BYTEA_TYPE ? PDO_PARAM_LOB : PDO_PARAM_STR;
 }
 
+static bool is_bound_as_stream(const zl_pdo_statement *statement, uint32_t column) {
+    const zl_array *index = statement->columns.index;
+    const zl_value *found = index ? zl_array_find_int(index, column) : NULL;
+    if (index && !found) found = zl_array_find(index, statement->result.names->values[column].string);
+    return found && (statement->columns.items[found->integer].type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB;
+}
+
 static zl_value column_value(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
     const cursor *self = statement->handle;
     const PGresult *result = self->result.handle;
-    if (PQgetisnull(result, self->row, (int)column)) return zl_null();
-    const char *text = PQgetvalue(result, self->row, (int)column);
-    size_t length = (size_t)PQgetlength(result, self->row, (int)column);
+    const char *text = PQgetvalue(result, (int)self->row, (int)column);
+    if (!text || (!*text && PQgetisnull(result, (int)self->row, (int)column))) return zl_null();
+    size_t length = (size_t)PQgetlength(result, (int)self->row, (int)column);
     Oid type = PQftype(result, (int)column);
+    if (type == OID_TYPE && is_bound_as_stream(statement, column)) {
+        zl_stream *stream = zl_pdo_pg_open_large_object(cx, statement->owner, (Oid)strtoul(text, NULL, 10), false);
+        return stream ? zl_stream_value(stream) : zl_null();
+    }
     if (type == BOOL_TYPE) return zl_bool(*text == 't');
     if (pdo_type_of(type) == PDO_PARAM_INT) return zl_int(strtoll(text, NULL, 10));
     if (type == FLOAT4_TYPE || type == FLOAT8_TYPE) {
@@ -270,12 +365,8 @@ static void describe_column(zl_context *cx, zl_pdo_statement *statement, uint32_
     Oid type = PQftype(result, (int)column);
     zl_array_set(cx, facts, ZL_STR("pgsql:oid"), zl_int(type));
     zl_array_set(cx, facts, ZL_STR("pgsql:table_oid"), zl_int(PQftable(result, (int)column)));
-    zl_pg_result *last = &link_of(statement->pdo)->last;
-    zl_string *query = zl_string_format(cx, "SELECT typname FROM pg_catalog.pg_type WHERE oid = %u", type);
-    if (zl_pg_hold(cx, last, PQexec(handle_of(statement->pdo), query->bytes)) && PQntuples(last->handle))
-        zl_array_set(cx, facts, ZL_STR("native_type"),
-                     zl_string_value(zl_string_from_c(cx, PQgetvalue(last->handle, 0, 0))));
-    zl_string_release(cx, query);
+    zl_string *name = zl_pg_type_name(cx, &link_of(statement->pdo)->client, type);
+    if (name) zl_array_set(cx, facts, ZL_STR("native_type"), zl_string_value(name));
     zl_array_set(cx, facts, ZL_STR("pdo_type"), zl_int(pdo_type_of(type)));
     zl_array_set(cx, facts, ZL_STR("name"), zl_null());
     zl_array_set(cx, facts, ZL_STR("len"), zl_int(PQfsize(result, (int)column)));
@@ -288,6 +379,7 @@ const zl_pdo_driver zl_pdo_driver_entry = {
     .has_standard_quoting = true,
     .connect = open_link,
     .close = close_link,
+    .traverse = traverse,
     .run = run,
     .quote = quote,
     .in_transaction = in_transaction,
@@ -298,71 +390,9 @@ const zl_pdo_driver zl_pdo_driver_entry = {
     .destroy = destroy,
     .execute = execute,
     .fetch = fetch,
+    .scroll = scroll,
     .close_cursor = close_cursor,
     .column_name = column_name,
     .column_value = column_value,
     .describe_column = describe_column,
 };
-
-static zl_pdo *own_pdo(zl_context *cx, zl_object *self) {
-    zl_pdo *pdo = cx->exception ? NULL : zl_pdo_of(cx, self);
-    return pdo && pdo->driver == &zl_pdo_driver_entry ? pdo : NULL;
-}
-
-static bool report(zl_context *cx, zl_pdo *pdo) {
-    fail(cx, pdo, &link_of(pdo)->last, &pdo->error);
-    return zl_pdo_report(cx, pdo, &pdo->error);
-}
-
-//@ function Pdo\Pgsql::escapeIdentifier(string $input): string
-static zl_string *escape_identifier(zl_context *cx, zl_object *self, zl_string *name) {
-    const zl_pdo *pdo = own_pdo(cx, self);
-    zl_string *quoted = pdo ? zl_pg_quote_name(cx, handle_of(pdo), name) : NULL;
-    if (!quoted && !cx->exception)
-        zl_throw_class(cx, ZL_CLASS(cx, PDOException), 0, "%s", pdo ? PQerrorMessage(handle_of(pdo)) : "");
-    return quoted;
-}
-
-//@ function Pdo\Pgsql::copyFromArray(string $tableName, array $rows, string $separator = "\t",
-//@     string $nullAs = "\\\\N", ?string $fields = null): bool
-static bool copy_from_array(zl_context *cx, zl_object *self, zl_string *table, zl_array *rows, zl_string *separator,
-                            zl_string *null, zl_string *columns) {
-    zl_array *lines = zl_pg_texts(cx, rows);
-    zl_pdo *pdo = own_pdo(cx, self);
-    bool done =
-        pdo && (zl_pg_copy_in(cx, handle_of(pdo), &link_of(pdo)->last, table, columns, separator, null, lines) ||
-                report(cx, pdo));
-    zl_array_release(cx, lines);
-    return done;
-}
-
-//@ function Pdo\Pgsql::copyToArray(string $tableName, string $separator = "\t", string $nullAs = "\\\\N",
-//@     ?string $fields = null): array|false
-static zl_array *copy_to_array(zl_context *cx, zl_object *self, zl_string *table, zl_string *separator, zl_string *null,
-                               zl_string *columns) {
-    zl_pdo *pdo = own_pdo(cx, self);
-    zl_array *lines =
-        pdo ? zl_pg_copy_out(cx, handle_of(pdo), &link_of(pdo)->last, table, columns, separator, null) : NULL;
-    if (pdo && !lines) report(cx, pdo);
-    return lines;
-}
-
-//@ function Pdo\Pgsql::getNotify(int $fetchMode = PDO::FETCH_DEFAULT, int $timeoutMilliseconds = 0): array|false
-static zl_array *get_notification(zl_context *cx, zl_object *self, int64_t mode, int64_t milliseconds) {
-    if (milliseconds < 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must be greater than or equal to 0");
-    const zl_pdo *pdo = own_pdo(cx, self);
-    if (!pdo) return NULL;
-    if (mode == PDO_FETCH_DEFAULT) mode = pdo->fetch_mode;
-    zl_array *notification =
-        zl_pg_next_notification(cx, handle_of(pdo), mode != PDO_FETCH_ASSOC, mode != PDO_FETCH_NUM);
-    if (notification || poll(&(struct pollfd){PQsocket(handle_of(pdo)), POLLIN}, 1,
-                             (int)zl_min_size((size_t)milliseconds, INT32_MAX)) <= 0)
-        return notification;
-    return zl_pg_next_notification(cx, handle_of(pdo), mode != PDO_FETCH_ASSOC, mode != PDO_FETCH_NUM);
-}
-
-//@ function Pdo\Pgsql::getPid(): int
-static int64_t server_process(zl_context *cx, zl_object *self) {
-    const zl_pdo *pdo = own_pdo(cx, self);
-    return pdo ? PQbackendPID(handle_of(pdo)) : 0;
-}

@@ -201,6 +201,10 @@ static bool bind_parameters(zl_context *cx, zl_pdo_statement *statement, zl_sqli
                            : sqlite3_bind_parameter_index(prepared->handle, parameter->key.string->bytes);
         zl_value value = zl_pdo_parameter_value(cx, parameter);
         int status = zl_sqlite_bind(prepared, position, value, (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB);
+        // What was read from a stream takes its place, for the next execution.
+        if (parameter->value.tag == ZL_TAG_REFERENCE && zl_is(zl_deref(parameter->value), ZL_RESOURCE) &&
+            (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB)
+            zl_reference_assign(cx, parameter->value.reference, zl_retain(value));
         zl_release(cx, value);
         if (cx->exception) return false;
         if (status != SQLITE_OK) return fail(cx, prepared->database, &statement->error);
@@ -235,8 +239,8 @@ static bool fetch(zl_context *cx, zl_pdo_statement *statement) {
     return found;
 }
 
-static zl_string *column_name(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
-    return zl_sqlite_column_name(cx, &((cursor *)statement->handle)->statement, (int)column);
+static const char *column_name(const void *handle, uint32_t column) {
+    return zl_sqlite_column_name(&((const cursor *)handle)->statement, column);
 }
 
 static zl_value column_value(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {

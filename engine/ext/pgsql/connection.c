@@ -2,11 +2,9 @@
 #include "ext/pgsql/pgsql.h"
 #include "request/ini.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 //@ ini pgsql.allow_persistent = "1" system
 //@ ini pgsql.ignore_notice = "0" all
+//@ ini pgsql.log_notice = "0" all
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable] final class PgSql\Connection handlers(connection_handlers)
 
 enum { FORCE_NEW = 2, ASYNC = 4 };
@@ -14,10 +12,7 @@ enum { FORCE_NEW = 2, ASYNC = 4 };
 typedef struct connection {
     zl_pg link;
     zl_string *settings;
-    FILE *notice_stream; // libpq reports them where no request memory may be taken. Each ends with a NUL.
-    char *notices;
-    size_t notices_size;
-    zl_cleanup cleanup;
+    zl_array *notices; // NULL while there are none.
 } connection;
 
 //@ state
@@ -25,18 +20,15 @@ typedef struct pgsql_state {
     zl_object *last_opened;
 } pgsql_state;
 
-static void close_notices(void *data) {
-    connection *self = data;
-    zl_cleanup_run(&self->link.cleanup);
-    if (self->notice_stream) fclose(self->notice_stream);
-    free(self->notices);
-    self->notice_stream = NULL;
+zl_pg *zl_pg_link_in(zl_object *object) {
+    return &ZL_DATA(connection, object)->link;
 }
 
 static void release_connection(zl_context *cx, zl_object *object) {
     connection *self = ZL_DATA(connection, object);
     zl_pg_close(cx, &self->link);
-    zl_cleanup_run(&self->cleanup);
+    zl_array_release(cx, self->notices);
+    self->notices = NULL;
     zl_string_release(cx, self->settings);
     self->settings = NULL;
 }
@@ -48,7 +40,7 @@ static void refuse_new(zl_context *cx, const zl_class *class) {
 static const zl_object_handlers connection_handlers = {
     .data_size = sizeof(connection), .release = release_connection, .refuse_new = refuse_new};
 
-static zl_object *or_last_opened(zl_context *cx, zl_object *object) {
+zl_object *zl_pg_or_last_opened(zl_context *cx, zl_object *object) {
     if (object) return object;
     zl_raise(cx, ZL_E_DEPRECATED, "%s(): Automatic fetching of PostgreSQL connection is deprecated",
              cx->frame->function->name->bytes);
@@ -58,7 +50,7 @@ static zl_object *or_last_opened(zl_context *cx, zl_object *object) {
 }
 
 PGconn *zl_pg_handle_of(zl_context *cx, zl_object *object) {
-    object = cx->exception ? NULL : or_last_opened(cx, object);
+    object = cx->exception ? NULL : zl_pg_or_last_opened(cx, object);
     PGconn *handle = object ? ZL_DATA(connection, object)->link.handle : NULL;
     if (object && !handle) zl_throw(cx, ZL_ERROR, "PostgreSQL connection has already been closed");
     return handle;
@@ -72,7 +64,7 @@ zl_object *zl_pg_shift_connection(zl_context *cx, zl_value first, zl_value *rest
     }
     memmove(rest + 1, rest, (count - 1) * sizeof *rest);
     rest[0] = first;
-    return or_last_opened(cx, NULL);
+    return zl_pg_or_last_opened(cx, NULL);
 }
 
 bool zl_pg_complain(zl_context *cx, PGconn *handle, const char *action) {
@@ -82,10 +74,17 @@ bool zl_pg_complain(zl_context *cx, PGconn *handle, const char *action) {
     return false;
 }
 
-static void note_notice(void *data, const char *message) {
-    enum { MOST_BYTES = 16 << 20 };
-    FILE *stream = ((connection *)data)->notice_stream;
-    if (stream && ftell(stream) < MOST_BYTES) fwrite(message, 1, strlen(message) + 1, stream);
+void zl_pg_collect_notices(zl_context *cx, zl_object *object) {
+    connection *self = ZL_DATA(connection, object);
+    zl_array *fresh = zl_pg_take_notices(cx, &self->link);
+    for (uint32_t i = 0; fresh && i < fresh->count; i++) {
+        zl_string *notice = zl_pg_message(cx, fresh->values[i].string->bytes);
+        self->notices = zl_array_unshare(cx, self->notices ?: zl_empty_array());
+        zl_array_push(cx, self->notices, zl_retain(zl_string_value(notice)));
+        if (zl_ini_bool(cx, ZL_INI(pgsql_log_notice))) zl_complain(cx, ZL_E_NOTICE, "%s", notice->bytes);
+        zl_string_release(cx, notice);
+    }
+    zl_array_release(cx, fresh);
 }
 
 static void remember(zl_context *cx, zl_object *object) {
@@ -106,9 +105,7 @@ static zl_object *open_connection(zl_context *cx, zl_string *settings, int64_t f
         return NULL;
     }
     self->settings = zl_string_retain(settings);
-    self->notice_stream = open_memstream(&self->notices, &self->notices_size);
-    zl_cleanup_register(cx, &self->cleanup, close_notices, self);
-    if (!zl_ini_bool(cx, ZL_INI(pgsql_ignore_notice))) PQsetNoticeProcessor(self->link.handle, note_notice, self);
+    self->link.keeps_notices = !zl_ini_bool(cx, ZL_INI(pgsql_ignore_notice));
     remember(cx, object);
     return object;
 }
@@ -125,7 +122,7 @@ static zl_object *open_persistent(zl_context *cx, zl_string *settings, int64_t f
 
 //@ function pg_close(?PgSql\Connection $connection = null): true
 static void close_connection(zl_context *cx, zl_object *object) {
-    object = or_last_opened(cx, object);
+    object = zl_pg_or_last_opened(cx, object);
     if (!zl_pg_handle_of(cx, object)) return;
     release_connection(cx, object);
     if (object == ZL_STATE(cx, pgsql_state)->last_opened) remember(cx, NULL);
@@ -137,17 +134,15 @@ static zl_value last_notice(zl_context *cx, zl_object *object, int64_t mode) {
     if (mode < LAST || mode > CLEAR)
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2,
                           "must be one of PGSQL_NOTICE_LAST, PGSQL_NOTICE_ALL, or PGSQL_NOTICE_CLEAR");
-    const connection *self = ZL_DATA(connection, object);
-    if (!zl_pg_handle_of(cx, object) || !self->notice_stream) return zl_bool(false);
-    if (mode == CLEAR) return zl_bool(fseek(self->notice_stream, 0, SEEK_SET) == 0);
-    fflush(self->notice_stream);
-    zl_array *all = zl_array_new(cx, 4);
-    for (const char *at = self->notices; at < self->notices + self->notices_size; at += strlen(at) + 1)
-        zl_array_push(cx, all, zl_string_value(zl_pg_message(cx, at)));
-    if (mode == ALL) return zl_array_value(all);
-    zl_value last = all->count ? zl_array_pop(cx, all) : zl_string_value(zl_empty_string());
+    connection *self = ZL_DATA(connection, object);
+    if (!zl_pg_handle_of(cx, object)) return zl_undefined();
+    zl_pg_collect_notices(cx, object);
+    zl_array *all = self->notices ?: zl_empty_array();
+    if (mode == ALL) return zl_retain(zl_array_value(all));
+    if (mode == LAST) return all->count ? zl_retain(all->values[all->count - 1]) : zl_string_value(zl_empty_string());
     zl_array_release(cx, all);
-    return last;
+    self->notices = NULL;
+    return zl_bool(true);
 }
 
 //@ function pg_dbname(?PgSql\Connection $connection = null): string
@@ -247,7 +242,7 @@ static bool reset_connection(zl_context *cx, zl_object *object) {
 
 //@ function pg_ping(?PgSql\Connection $connection = null): bool
 static bool ping(zl_context *cx, zl_object *object) {
-    object = or_last_opened(cx, object);
+    object = zl_pg_or_last_opened(cx, object);
     PGconn *handle = zl_pg_handle_of(cx, object);
     return handle && (zl_pg_command(handle, "SELECT 1") == PGRES_TUPLES_OK || PQstatus(handle) == CONNECTION_OK ||
                       reset_connection(cx, object));
@@ -291,6 +286,37 @@ static zl_array *version(zl_context *cx, zl_object *object) {
     return facts;
 }
 
+//@ function pg_jit(?PgSql\Connection $connection = null): array
+static zl_array *jit_settings(zl_context *cx, zl_object *object) {
+    zl_string *const names[] = {ZL_STR("jit_provider"), ZL_STR("jit")};
+    PGconn *handle = zl_pg_handle_of(cx, object);
+    zl_array *settings = zl_array_new_map(cx, ZL_COUNT_OF(names));
+    for (size_t i = 0; handle && i < ZL_COUNT_OF(names); i++) {
+        zl_string *value =
+            zl_pg_look_up(cx, handle, "SELECT setting FROM pg_catalog.pg_settings WHERE name = $1", names[i]->bytes);
+        zl_array_set(cx, settings, names[i], value ? zl_string_value(value) : zl_null());
+    }
+    return settings;
+}
+
+// The password is hashed here, so that the server's log never holds it.
+//@ function pg_change_password(PgSql\Connection $connection, path $user, #[SensitiveParameter] path $password): bool
+static bool change_password(zl_context *cx, zl_object *object, zl_string *user, zl_string *password) {
+    if (!user->length || !password->length)
+        zl_throw_argument(cx, ZL_VALUE_ERROR, user->length ? 3 : 2, "must not be empty");
+    PGconn *handle = zl_pg_handle_of(cx, object);
+    if (!handle) return false;
+    zl_string *hash = zl_pg_adopt(cx, PQencryptPasswordConn(handle, password->bytes, user->bytes, NULL), SIZE_MAX);
+    zl_string *name = zl_pg_quote_name(cx, handle, user);
+    zl_string *command =
+        hash && name ? zl_string_format(cx, "ALTER USER %s PASSWORD '%s'", name->bytes, hash->bytes) : NULL;
+    bool changed = command && zl_pg_command(handle, command->bytes) == PGRES_COMMAND_OK;
+    zl_string_release(cx, command);
+    zl_string_release(cx, name);
+    zl_string_release(cx, hash);
+    return changed;
+}
+
 //@ function pg_set_error_verbosity($connection, int $verbosity = UNKNOWN): int|false
 static zl_value set_verbosity(zl_context *cx, zl_value first, zl_value level) {
     PGconn *handle = zl_pg_handle_of(cx, zl_pg_shift_connection(cx, first, &level, 1));
@@ -311,8 +337,8 @@ static int64_t set_context_visibility(zl_context *cx, zl_object *object, int64_t
 
 //@ function pg_get_notify(PgSql\Connection $connection, int $mode = PGSQL_ASSOC): array|false
 static zl_array *get_notification(zl_context *cx, zl_object *object, int64_t mode) {
-    if (!(mode & (ZL_PG_BY_NAME | ZL_PG_BY_NUMBER)))
+    if (!(mode & ZL_ROW_BOTH))
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must be one of PGSQL_ASSOC, PGSQL_NUM, or PGSQL_BOTH");
     PGconn *handle = zl_pg_handle_of(cx, object);
-    return handle ? zl_pg_next_notification(cx, handle, mode & ZL_PG_BY_NUMBER, mode & ZL_PG_BY_NAME) : NULL;
+    return handle ? zl_pg_next_notification(cx, handle, mode & ZL_ROW_BY_NUMBER, mode & ZL_ROW_BY_NAME) : NULL;
 }

@@ -4,6 +4,7 @@
 #include <postgresql/pg_config.h>
 
 //@ const string PGSQL_LIBPQ_VERSION = PG_VERSION
+//@ const string PGSQL_LIBPQ_VERSION_STR = PG_VERSION deprecated(" since 8.0, as it is the same as PGSQL_LIBPQ_VERSION")
 //@ const int PGSQL_CONNECT_FORCE_NEW = 2
 //@ const int PGSQL_CONNECT_ASYNC = 4
 //@ const int PGSQL_ASSOC = 1

@@ -1,7 +1,8 @@
 // Sending queries and data, and escaping what goes into them.
 #include "ext/pgsql/pgsql.h"
 
-zl_array *zl_pg_texts(zl_context *cx, const zl_array *values) {
+// A list of each element as a string, or null.
+static zl_array *as_texts(zl_context *cx, const zl_array *values) {
     zl_array *texts = zl_array_new(cx, values->count);
     ZL_ARRAY_EACH (values, at) {
         zl_value value = zl_deref(values->values[at]);
@@ -43,7 +44,7 @@ static PGconn *send_request(zl_context *cx, zl_object *connection, request what)
     if (!zl_is_defined(what.name) && !zl_is_defined(what.query)) what.query = zl_null();
     zl_string *name = zl_is_defined(what.name) ? zl_to_string(cx, what.name) : NULL;
     zl_string *query = zl_is_defined(what.query) ? zl_to_string(cx, what.query) : NULL;
-    zl_array *values = zl_is(what.parameters, ZL_ARRAY) ? zl_pg_texts(cx, what.parameters.array) : NULL;
+    zl_array *values = zl_is(what.parameters, ZL_ARRAY) ? as_texts(cx, what.parameters.array) : NULL;
     const char **texts = values ? zl_pg_parameters(cx, values) : NULL;
     PGconn *handle = zl_pg_handle_of(cx, connection);
     if (handle) PQclear(await_results(handle));
@@ -68,8 +69,13 @@ static zl_object *run(zl_context *cx, zl_object *connection, request what) {
         result = NULL;
         if (handle) zl_pg_complain(cx, handle, "Query failed");
     }
+    zl_pg_collect_notices(cx, connection);
     zl_object_release(cx, connection);
     return result;
+}
+
+zl_object *zl_pg_query(zl_context *cx, zl_object *connection, zl_string *query) {
+    return run(cx, connection, (request){.query = zl_string_value(query)});
 }
 
 //@ function pg_query($connection, string $query = UNKNOWN): PgSql\Result|false
@@ -98,6 +104,21 @@ static zl_object *execute(zl_context *cx, zl_value first, zl_value name, zl_valu
     zl_value rest[] = {name, parameters};
     zl_object *connection = zl_pg_shift_connection(cx, first, rest, 2);
     return run(cx, connection, (request){rest[0], .parameters = rest[1]});
+}
+
+// A name that is not in use is no error.
+//@ function pg_close_stmt(PgSql\Connection $connection, path $statement_name): PgSql\Result|false
+static zl_object *close_statement(zl_context *cx, zl_object *connection, zl_string *name) {
+    if (name->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must not be empty");
+    PGconn *handle = zl_pg_handle_of(cx, connection);
+    if (!handle) return NULL;
+    zl_string *command = zl_pg_look_up(
+        cx, handle, "SELECT 'DEALLOCATE ' || quote_ident(name) FROM pg_catalog.pg_prepared_statements WHERE name = $1",
+        name->bytes);
+    zl_object *result = command ? zl_pg_query(cx, connection, command)
+                                : zl_pg_result_object(cx, connection, PQmakeEmptyPGresult(handle, PGRES_COMMAND_OK));
+    zl_string_release(cx, command);
+    return result;
 }
 
 //@ function pg_send_query(PgSql\Connection $connection, string $query): int|bool
@@ -214,43 +235,38 @@ static int64_t put_copy_end(zl_context *cx, zl_object *connection, zl_string *er
     return PQputCopyEnd(zl_pg_handle_of(cx, connection), error ? error->bytes : NULL);
 }
 
-static zl_pg_result *start_copying(zl_context *cx, const zl_string *separator, uint32_t argument) {
+static PGconn *start_copying(zl_context *cx, zl_object *connection, const zl_string *separator, uint32_t argument) {
     if (separator->length != 1 && !cx->exception)
         zl_throw_argument(cx, ZL_VALUE_ERROR, argument, "must be one character");
-    return zl_alloc_zeroed(cx, sizeof(zl_pg_result));
+    return zl_pg_handle_of(cx, connection);
 }
 
-static bool end_copying(zl_context *cx, PGconn *handle, zl_pg_result *result, bool done) {
-    zl_pg_hold(cx, result, NULL);
-    zl_free(cx, result);
-    return done || (handle && zl_pg_complain(cx, handle, "Copy command failed"));
+static bool end_copying(zl_context *cx, PGconn *handle, zl_pg_result *result) {
+    bool done = zl_pg_succeeded(result);
+    zl_pg_discard(cx, result);
+    return done || zl_pg_complain(cx, handle, "Copy command failed");
 }
 
 //@ function pg_copy_to(PgSql\Connection $connection, string $table_name, string $separator = "\t", string $null_as =
 //@     "\\\\N"): array|false
 static zl_array *copy_to(zl_context *cx, zl_object *connection, zl_string *table, zl_string *separator,
                          zl_string *null) {
-    zl_pg_result *result = start_copying(cx, separator, 3);
-    PGconn *handle = zl_pg_handle_of(cx, connection);
-    zl_array *lines = handle ? zl_pg_copy_out(cx, handle, result, table, NULL, separator, null) : NULL;
-    end_copying(cx, handle, result, lines);
-    return lines;
-}
-
-static bool gather_line(zl_context *cx, zl_value key, zl_value line, void *lines) {
-    zl_array_push(cx, lines, zl_string_value(zl_to_string(cx, line)));
-    return true;
+    PGconn *handle = start_copying(cx, connection, separator, 3);
+    zl_pg_copy copy = {table, NULL, separator, null};
+    zl_array *lines = zl_array_new(cx, 8);
+    if (handle && end_copying(cx, handle, zl_pg_copy_out(cx, handle, &copy, zl_pg_add_line, lines))) return lines;
+    zl_array_release(cx, lines);
+    return NULL;
 }
 
 //@ function pg_copy_from(PgSql\Connection $connection, string $table_name, Traversable|array $rows, string $separator
 //@     = "\t", string $null_as = "\\\\N"): bool
 static bool copy_from(zl_context *cx, zl_object *connection, zl_string *table, zl_value rows, zl_string *separator,
                       zl_string *null) {
-    zl_array *lines = zl_is(rows, ZL_ARRAY) ? zl_pg_texts(cx, rows.array) : zl_array_new(cx, 8);
-    if (!zl_is(rows, ZL_ARRAY)) zl_iterate(cx, rows.object, gather_line, lines);
-    zl_pg_result *result = start_copying(cx, separator, 4);
-    PGconn *handle = zl_pg_handle_of(cx, connection);
-    bool done = handle && zl_pg_copy_in(cx, handle, result, table, NULL, separator, null, lines);
+    zl_array *lines = zl_pg_lines(cx, rows);
+    PGconn *handle = start_copying(cx, connection, separator, 4);
+    zl_pg_copy copy = {table, NULL, separator, null};
+    bool done = handle && end_copying(cx, handle, zl_pg_copy_in(cx, handle, &copy, zl_pg_next_line, lines));
     zl_array_release(cx, lines);
-    return end_copying(cx, handle, result, done);
+    return done;
 }

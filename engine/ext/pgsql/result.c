@@ -9,7 +9,7 @@
 typedef struct result {
     zl_pg_result held;
     zl_object *connection;
-    zl_array *layout; // The keys that associative rows share; NULL until one is fetched.
+    zl_columns columns;
     int64_t next_row;
 } result;
 
@@ -19,7 +19,7 @@ zl_pg_result *zl_pg_result_in(zl_object *object) {
 
 zl_object *zl_pg_result_object(zl_context *cx, zl_object *connection, PGresult *handle) {
     if (!handle) return NULL;
-    zl_object *object = zl_object_allocate(cx, zl_load_class(cx, ZL_STR("PgSql\\Result")), NULL);
+    zl_object *object = zl_object_allocate(cx, ZL_CLASS(cx, PgSql_Result), NULL);
     zl_pg_hold(cx, zl_pg_result_in(object), handle);
     ZL_DATA(result, object)->connection = zl_object_retain(connection);
     return object;
@@ -28,7 +28,7 @@ zl_object *zl_pg_result_object(zl_context *cx, zl_object *connection, PGresult *
 static void release_result(zl_context *cx, zl_object *object) {
     result *self = ZL_DATA(result, object);
     zl_pg_hold(cx, &self->held, NULL);
-    zl_array_release(cx, self->layout);
+    zl_columns_release(cx, &self->columns);
     if (self->connection) zl_object_release(cx, self->connection);
     *self = (result){0};
 }
@@ -151,18 +151,12 @@ static zl_value field_type_oid(zl_context *cx, zl_object *object, int64_t field)
     return zl_int(field_number(cx, object, zl_int(field), 2) < 0 ? 0 : PQftype(handle_of(cx, object), (int)field));
 }
 
-// NULL if the catalogue has no such row.
-static zl_string *look_up_name(zl_context *cx, zl_object *object, const char *selection, Oid oid) {
-    zl_object *connection = ZL_DATA(result, object)->connection;
-    PGconn *link = zl_pg_handle_of(cx, connection);
-    if (!link) return NULL;
-    zl_string *query = zl_string_format(cx, "SELECT %s WHERE oid = %u", selection, oid);
-    zl_object *answer = zl_pg_result_object(cx, connection, PQexec(link, query->bytes));
-    zl_string_release(cx, query);
-    const PGresult *handle = answer ? zl_pg_result_in(answer)->handle : NULL;
-    zl_string *name = PQntuples(handle) > 0 ? zl_string_from_c(cx, PQgetvalue(handle, 0, 0)) : NULL;
-    if (answer) zl_object_release(cx, answer);
-    return name;
+// NULL if the catalogue has no such table.
+static zl_string *table_name(zl_context *cx, zl_object *object, Oid oid) {
+    PGconn *link = zl_pg_handle_of(cx, ZL_DATA(result, object)->connection);
+    char number[16];
+    snprintf(number, sizeof number, "%u", oid);
+    return link ? zl_pg_look_up(cx, link, "SELECT relname FROM pg_catalog.pg_class WHERE oid = $1", number) : NULL;
 }
 
 //@ function pg_field_type(PgSql\Result $result, int $field): string
@@ -170,14 +164,16 @@ static zl_string *look_up_name(zl_context *cx, zl_object *object, const char *se
 //@     function pg_fieldtype(PgSql\Result $result, int $field): string
 static zl_string *field_type(zl_context *cx, zl_object *object, int64_t field) {
     Oid oid = (Oid)field_type_oid(cx, object, field).integer;
-    return cx->exception ? NULL : look_up_name(cx, object, "typname FROM pg_catalog.pg_type", oid) ?: zl_empty_string();
+    zl_object *connection = ZL_DATA(result, object)->connection;
+    if (!zl_pg_handle_of(cx, connection)) return NULL;
+    return zl_pg_type_name(cx, zl_pg_link_in(connection), oid) ?: zl_empty_string();
 }
 
 //@ function pg_field_table(PgSql\Result $result, int $field, bool $oid_only = false): string|int|false
 static zl_value field_table(zl_context *cx, zl_object *object, int64_t field, bool as_oid) {
     Oid oid = field_number(cx, object, zl_int(field), 2) < 0 ? InvalidOid : PQftable(handle_of(cx, object), (int)field);
     if (oid != InvalidOid && as_oid) return zl_int(oid);
-    zl_string *name = oid == InvalidOid ? NULL : look_up_name(cx, object, "relname FROM pg_catalog.pg_class", oid);
+    zl_string *name = oid == InvalidOid ? NULL : table_name(cx, object, oid);
     return name ? zl_string_value(name) : zl_bool(false);
 }
 
@@ -210,8 +206,9 @@ static int choose_row(zl_context *cx, zl_object *object, zl_optional_int row, bo
 }
 
 static zl_value cell_value(zl_context *cx, const PGresult *handle, int row, int field) {
-    if (PQgetisnull(handle, row, field)) return zl_null();
-    return zl_string_value(zl_string_new(cx, PQgetvalue(handle, row, field), (size_t)PQgetlength(handle, row, field)));
+    size_t length = (size_t)PQgetlength(handle, row, field);
+    if (length == 0 && PQgetisnull(handle, row, field)) return zl_null();
+    return zl_string_value(zl_string_new(cx, PQgetvalue(handle, row, field), length));
 }
 
 // For functions of a row, which may be left out, and a field.
@@ -253,28 +250,28 @@ static zl_value cell_is_null(zl_context *cx, zl_object *object, zl_value row, zl
                : zl_bool(false);
 }
 
+typedef struct place {
+    const PGresult *handle;
+    int row;
+} place;
+
+static zl_value read_column(zl_context *cx, const void *source, uint32_t column) {
+    const place *at = source;
+    return cell_value(cx, at->handle, at->row, (int)column);
+}
+
+static const char *column_name(const void *handle, uint32_t column) {
+    return PQfname(handle, (int)column);
+}
+
 static zl_array *row_at(zl_context *cx, result *self, int number, int64_t mode) {
     const PGresult *handle = self->held.handle;
-    int count = PQnfields(handle);
-    bool shares_keys = mode == ZL_PG_BY_NAME && self->layout && self->layout->count == (uint32_t)count &&
-                       self->layout->used == (uint32_t)count;
-    zl_array *row = shares_keys ? zl_array_new_like(cx, self->layout) : zl_array_new(cx, (uint32_t)count);
-    for (int i = 0; i < count && shares_keys; i++)
-        row->values[i] = cell_value(cx, handle, number, i);
-    for (int i = 0; i < count && !shares_keys; i++) {
-        zl_value value = cell_value(cx, handle, number, i);
-        zl_string *name = zl_string_from_c(cx, PQfname(handle, i));
-        if (mode & ZL_PG_BY_NUMBER) zl_array_set_int(cx, row, i, zl_retain(value));
-        if (mode & ZL_PG_BY_NAME) zl_array_set_key(cx, row, zl_key_of(name), zl_retain(value));
-        zl_string_release(cx, name);
-        zl_release(cx, value);
-    }
-    if (mode == ZL_PG_BY_NAME && !self->layout && row->keys) self->layout = zl_array_retain(row);
-    return row;
+    if (!self->columns.names) zl_columns_describe(cx, &self->columns, (uint32_t)PQnfields(handle), column_name, handle);
+    return zl_row(cx, &self->columns, mode, read_column, &(place){handle, number});
 }
 
 static bool check_mode(zl_context *cx, int64_t mode, uint32_t argument) {
-    if (mode < ZL_PG_BY_NAME || mode > (ZL_PG_BY_NAME | ZL_PG_BY_NUMBER))
+    if (mode < ZL_ROW_BY_NAME || mode > ZL_ROW_BOTH)
         zl_throw_argument(cx, ZL_VALUE_ERROR, argument, "must be one of PGSQL_ASSOC, PGSQL_NUM, or PGSQL_BOTH");
     return !cx->exception;
 }
@@ -292,7 +289,7 @@ static zl_array *fetch_row(zl_context *cx, zl_object *object, zl_optional_int ro
 
 //@ function pg_fetch_assoc(PgSql\Result $result, ?int $row = null): array|false
 static zl_array *fetch_by_name(zl_context *cx, zl_object *object, zl_optional_int row) {
-    return fetch_array(cx, object, row, ZL_PG_BY_NAME);
+    return fetch_array(cx, object, row, ZL_ROW_BY_NAME);
 }
 
 //@ function pg_fetch_object(PgSql\Result $result, ?int $row = null, string $class = "stdClass", array
@@ -305,9 +302,10 @@ static zl_object *fetch_object(zl_context *cx, zl_object *object, zl_optional_in
 }
 
 //@ function pg_fetch_all(PgSql\Result $result, int $mode = PGSQL_ASSOC): array
-static zl_array *fetch_all(zl_context *cx, zl_object *object, int64_t mode) {
+zl_array *zl_pg_all_rows(zl_context *cx, zl_object *object, int64_t mode) {
     int count = check_mode(cx, mode, 2) ? PQntuples(handle_of(cx, object)) : 0;
     zl_array *rows = zl_array_new(cx, (uint32_t)count);
+    if (mode == ZL_ROW_BOTH) mode |= ZL_ROW_NAME_FIRST;
     for (int i = 0; i < count; i++)
         zl_array_push(cx, rows, zl_array_value(row_at(cx, ZL_DATA(result, object), i, mode)));
     return rows;

@@ -1,8 +1,7 @@
 // What the SQLite3 class shares with its statements and results.
 #pragma once
 #include "ext/sqlite3/database.h"
-
-enum { ZL_SQLITE_BY_NAME = 1, ZL_SQLITE_BY_NUMBER = 2 };
+#include "ext/standard/row.h"
 
 // NULL, with an Error, while it is closed.
 zl_sqlite *zl_sqlite_of(zl_context *cx, zl_object *object);

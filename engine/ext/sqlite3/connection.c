@@ -6,9 +6,9 @@
 //@ ini sqlite3.extension_dir = null system
 //@ class SQLite3Exception extends Exception
 //@ #[NotSerializable] #[NotCloneable] class SQLite3 handlers(connection_handlers)
-//@ const int SQLITE3_ASSOC = ZL_SQLITE_BY_NAME
-//@ const int SQLITE3_NUM = ZL_SQLITE_BY_NUMBER
-//@ const int SQLITE3_BOTH = ZL_SQLITE_BY_NAME | ZL_SQLITE_BY_NUMBER
+//@ const int SQLITE3_ASSOC = ZL_ROW_BY_NAME
+//@ const int SQLITE3_NUM = ZL_ROW_BY_NUMBER
+//@ const int SQLITE3_BOTH = ZL_ROW_BOTH
 //@ const int SQLITE3_INTEGER = SQLITE_INTEGER
 //@ const int SQLITE3_FLOAT = SQLITE_FLOAT
 //@ const int SQLITE3_TEXT = SQLITE_TEXT
@@ -57,7 +57,8 @@
 //@ const int SQLite3::RECURSIVE = SQLITE_RECURSIVE
 
 bool zl_sqlite_complain(zl_context *cx, const zl_sqlite *database, const char *action) {
-    if (cx->exception) return false;
+    // A refused answer of the authorizer becomes the cause of this one.
+    if (cx->exception && cx->exception->class != ZL_CLASS(cx, SQLite3Exception)) return false;
     const char *reason = sqlite3_errmsg(database->handle);
     if (database->throws) {
         zl_throw_class(cx, ZL_CLASS(cx, SQLite3Exception), sqlite3_errcode(database->handle), "%s%s", action, reason);

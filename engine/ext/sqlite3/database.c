@@ -128,9 +128,8 @@ zl_value zl_sqlite_column(zl_context *cx, const zl_sqlite_statement *statement, 
     return zl_string_value(zl_string_new(cx, bytes, (size_t)sqlite3_column_bytes(handle, column)));
 }
 
-zl_string *zl_sqlite_column_name(zl_context *cx, const zl_sqlite_statement *statement, int column) {
-    const char *name = sqlite3_column_name(statement->handle, column) ?: "";
-    return zl_find_interned(cx, name, strlen(name)) ?: zl_string_from_c(cx, name);
+const char *zl_sqlite_column_name(const void *statement, uint32_t column) {
+    return sqlite3_column_name(((const zl_sqlite_statement *)statement)->handle, (int)column) ?: "";
 }
 
 zl_string *zl_sqlite_escape(zl_context *cx, const zl_string *text, const char *quote) {

@@ -60,7 +60,8 @@ void zl_sqlite_reset(zl_context *cx, zl_sqlite_statement *statement);
 // Null, an int, a float, or a string as text or as a blob.
 int zl_sqlite_bind(zl_sqlite_statement *statement, int position, zl_value value, bool is_blob);
 zl_value zl_sqlite_column(zl_context *cx, const zl_sqlite_statement *statement, int column);
-zl_string *zl_sqlite_column_name(zl_context *cx, const zl_sqlite_statement *statement, int column);
+// `statement` is a zl_sqlite_statement.
+const char *zl_sqlite_column_name(const void *statement, uint32_t column);
 zl_string *zl_sqlite_escape(zl_context *cx, const zl_string *text, const char *quote);
 
 // NULL on failure.

@@ -11,8 +11,10 @@ typedef struct statement {
     zl_object *owner;
     zl_array *values; // By position; NULL while nothing is bound.
     zl_array *types;
-    uint32_t results; // The last to go lets go of the locks.
-    int first_step;   // What executing gave, until a fetch takes it; else 0.
+    zl_columns columns;
+    bool is_described; // Since it last started: a change of schema can change its columns.
+    uint32_t results;  // The last to go lets go of the locks.
+    int first_step;    // What executing gave, until a fetch takes it; else 0.
 } statement;
 
 typedef struct result {
@@ -42,6 +44,7 @@ static void release_statement(zl_context *cx, zl_object *object) {
     statement *self = ZL_DATA(statement, object);
     zl_sqlite_finalize(cx, &self->prepared);
     clear_bindings(cx, self);
+    zl_columns_release(cx, &self->columns);
     if (self->owner) zl_object_release(cx, self->owner);
 }
 
@@ -149,6 +152,7 @@ static bool reset(zl_context *cx, zl_object *object) {
     if (!self) return false;
     zl_sqlite_reset(cx, &self->prepared);
     self->first_step = 0;
+    self->is_described = false;
     return true;
 }
 
@@ -170,6 +174,7 @@ static int step(zl_context *cx, statement *self) {
     int status = self->first_step ?: zl_sqlite_step(cx, &self->prepared);
     self->first_step = 0;
     if (status == SQLITE_DONE && sqlite3_column_count(self->prepared.handle) == 0) zl_sqlite_reset(cx, &self->prepared);
+    if (status != SQLITE_ROW) self->is_described = false;
     if (status == SQLITE_ROW || status == SQLITE_DONE) return status;
     zl_sqlite_complain(cx, self->prepared.database, "Unable to execute statement: ");
     return SQLITE_ERROR;
@@ -235,20 +240,17 @@ static zl_object *query(zl_context *cx, zl_object *self, zl_string *text) {
     return rows;
 }
 
-static zl_array *current_row(zl_context *cx, const zl_sqlite_statement *prepared, int64_t mode) {
-    int count = sqlite3_column_count(prepared->handle);
-    zl_array *row = zl_array_new(cx, (uint32_t)count);
-    for (int i = 0; i < count; i++) {
-        zl_value value = zl_sqlite_column(cx, prepared, i);
-        if (mode & ZL_SQLITE_BY_NUMBER) zl_array_set_int(cx, row, i, zl_retain(value));
-        if (mode & ZL_SQLITE_BY_NAME) {
-            zl_string *name = zl_sqlite_column_name(cx, prepared, i);
-            zl_array_set_key(cx, row, zl_key_of(name), zl_retain(value));
-            zl_string_release(cx, name);
-        }
-        zl_release(cx, value);
+static zl_value read_column(zl_context *cx, const void *prepared, uint32_t column) {
+    return zl_sqlite_column(cx, prepared, (int)column);
+}
+
+static zl_array *current_row(zl_context *cx, statement *self, int64_t mode) {
+    if (!self->is_described) {
+        uint32_t count = (uint32_t)sqlite3_column_count(self->prepared.handle);
+        zl_columns_describe(cx, &self->columns, count, zl_sqlite_column_name, &self->prepared);
+        self->is_described = true;
     }
-    return row;
+    return zl_row(cx, &self->columns, mode & ZL_ROW_BOTH, read_column, &self->prepared);
 }
 
 //@ function SQLite3::querySingle(string $query, bool $entireRow = false): ~mixed
@@ -260,7 +262,7 @@ static zl_value query_single(zl_context *cx, zl_object *self, zl_string *text, b
     zl_value value = zl_bool(false);
     if (status == SQLITE_DONE) value = whole_row ? zl_array_value(zl_array_new(cx, 0)) : zl_null();
     if (status == SQLITE_ROW)
-        value = whole_row ? zl_array_value(current_row(cx, &prepared->prepared, ZL_SQLITE_BY_NAME))
+        value = whole_row ? zl_array_value(current_row(cx, prepared, ZL_ROW_BY_NAME))
                           : zl_sqlite_column(cx, &prepared->prepared, 0);
     zl_object_release(cx, object);
     return value;
@@ -303,7 +305,8 @@ static int64_t column_count(zl_context *cx, zl_object *object) {
 //@ function SQLite3Result::columnName(int $column): ~string|false
 static zl_string *column_name(zl_context *cx, zl_object *object, int64_t column) {
     bool exists = column < column_count(cx, object) && column >= 0;
-    return exists ? zl_sqlite_column_name(cx, &source_of(cx, object)->prepared, (int)column) : NULL;
+    return exists ? zl_string_from_c(cx, zl_sqlite_column_name(&source_of(cx, object)->prepared, (uint32_t)column))
+                  : NULL;
 }
 
 //@ function SQLite3Result::columnType(int $column): ~int|false
@@ -316,7 +319,7 @@ static zl_value column_type(zl_context *cx, zl_object *object, int64_t column) {
 //@ function SQLite3Result::fetchArray(int $mode = SQLITE3_BOTH): ~array|false
 static zl_array *fetch_array(zl_context *cx, zl_object *object, int64_t mode) {
     statement *self = source_of(cx, object);
-    return self && step(cx, self) == SQLITE_ROW ? current_row(cx, &self->prepared, mode) : NULL;
+    return self && step(cx, self) == SQLITE_ROW ? current_row(cx, self, mode) : NULL;
 }
 
 //@ function SQLite3Result::fetchAll(int $mode = SQLITE3_BOTH): array|false
