@@ -73,8 +73,12 @@ typedef struct zl_mysql_target {
     bool persistent;
 } zl_mysql_target;
 
+// Its rows are in one of `handle`, `statement` and `values`; in none if it only describes columns, or was cut off.
 typedef struct zl_mysql_result {
-    MYSQL_RES *handle; // NULL for a prepared statement's, whose rows are in `rows`, and once cut off.
+    MYSQL_RES *handle;
+    MYSQL_STMT *statement;       // Borrowed.
+    zl_array *values;            // Row after row.
+    struct zl_mysql_cell *cells; // The statement's current row.
     zl_mysql *link;
     zl_cleanup cleanup;
     MYSQL_FIELD *fields; // A copy in request memory.
@@ -82,8 +86,8 @@ typedef struct zl_mysql_result {
     bool buffered;
     MYSQL_ROW row;
     const unsigned long *lengths; // Of `row`.
-    zl_array *rows;
-    uint64_t position; // How many rows were read.
+    uint64_t row_count;           // So far, if it is not buffered.
+    uint64_t position;            // How many rows were read.
     zl_columns columns;
 } zl_mysql_result;
 
@@ -138,10 +142,17 @@ zl_mysql_result *zl_mysql_take_result(zl_context *cx, zl_mysql *link, bool buffe
 void zl_mysql_free_result(zl_context *cx, zl_mysql_result *result); // Takes NULL.
 bool zl_mysql_next_row(zl_mysql_result *result);
 void zl_mysql_seek(zl_mysql_result *result, uint64_t row);
-uint64_t zl_mysql_row_count(const zl_mysql_result *result);
 // Its `columns`, described.
 zl_columns *zl_mysql_columns(zl_context *cx, zl_mysql_result *result);
 zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t column);
+zl_mysql_result *zl_mysql_new_result(zl_context *cx, zl_mysql *link, bool buffered);
+void zl_mysql_describe(zl_context *cx, zl_mysql_result *result, const MYSQL_FIELD *fields, uint32_t count);
+// Whether scripts get its values as ints.
+bool zl_mysql_is_integer(const MYSQL_FIELD *field);
+// With `native`, numbers come as ints and floats.
+zl_value zl_mysql_field_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length, bool native);
+
+// prepared.c
 
 // `statement` must stay where it is until it is closed.
 void zl_mysql_open_statement(zl_context *cx, zl_mysql_statement *statement, zl_mysql *link);
@@ -149,4 +160,10 @@ void zl_mysql_close_statement(zl_context *cx, zl_mysql_statement *statement);
 // `values` is a list of nulls, ints, floats and strings, one for each parameter.
 bool zl_mysql_execute(zl_context *cx, zl_mysql_statement *statement, const zl_array *values);
 // Its columns, and with `with_rows` all its rows; NULL if it has no columns, or on an error.
+// Free it, or detach its rows, before the statement runs again or is closed.
 zl_mysql_result *zl_mysql_statement_result(zl_context *cx, zl_mysql_statement *statement, bool with_rows);
+void zl_mysql_detach_rows(zl_context *cx, zl_mysql_result *result);
+// For rows.c, on a result that has a `statement`; the last takes any.
+bool zl_mysql_fetch_cells(zl_mysql_result *result);
+zl_value zl_mysql_cell_value(zl_context *cx, const zl_mysql_result *result, uint32_t column);
+void zl_mysql_drop_stored_rows(zl_mysql_result *result);

@@ -343,6 +343,9 @@ static bool run_command(zl_context *cx, zl_object *self, zl_string *command) {
 //@ function mysqli_begin_transaction(mysqli $mysql, int $flags = 0, ?string $name = null): bool
 //@ function mysqli::begin_transaction(int $flags = 0, ?string $name = null): ~bool
 static bool begin_transaction(zl_context *cx, zl_object *self, int64_t flags, zl_string *name) {
+    if (flags < 0)
+        zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx),
+                          "must be one of the MYSQLI_TRANS_* constants");
     const char *access = flags & 2 ? " READ WRITE" : flags & 4 ? " READ ONLY" : "";
     return run_command(cx, self,
                        zl_string_format(cx, "START TRANSACTION%s%s%s", flags & 1 ? " WITH CONSISTENT SNAPSHOT" : "",
@@ -368,6 +371,7 @@ static bool roll_back(zl_context *cx, zl_object *self, int64_t flags, zl_string 
 }
 
 static bool run_on_name(zl_context *cx, zl_object *self, const char *verb, const zl_string *name) {
+    if (name->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, zl_mysqli_first_argument(cx), "must not be empty");
     zl_buffer command = {0};
     zl_buffer_add_text(cx, &command, verb);
     zl_buffer_add_text(cx, &command, " `");

@@ -18,6 +18,7 @@ static zl_mysql_error reworded(unsigned code, const char *state, const char *mes
     case CR_SERVER_GONE_ERROR: return (zl_mysql_error){CR_SERVER_GONE_ERROR, "HY000", "MySQL server has gone away"};
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR: return (zl_mysql_error){CR_CONNECTION_ERROR, "HY000", reason_in(message)};
+    case CR_CANT_READ_CHARSET: return (zl_mysql_error){code, state, "Invalid character set was provided"};
     default: return (zl_mysql_error){code, state, message};
     }
 }

@@ -197,7 +197,7 @@ static bool seek_row(zl_context *cx, zl_object *self, int64_t row) {
     zl_mysql_result *result = cx->exception ? NULL : result_of(cx, self);
     if (result && !result->buffered)
         zl_throw(cx, ZL_ERROR, "mysqli_result::data_seek() cannot be used in MYSQLI_USE_RESULT mode");
-    if (!result || cx->exception || (uint64_t)row >= zl_mysql_row_count(result)) return false;
+    if (!result || cx->exception || (uint64_t)row >= result->row_count) return false;
     zl_mysql_seek(result, (uint64_t)row);
     return true;
 }
@@ -221,7 +221,7 @@ static int64_t field_count(zl_context *cx, zl_object *self) {
 //@ function mysqli_num_rows(mysqli_result $result): string|int
 static zl_value row_count(zl_context *cx, zl_object *self) {
     const zl_mysql_result *result = result_of(cx, self);
-    return result ? zl_mysql_count(cx, zl_mysql_row_count(result)) : zl_undefined();
+    return result ? zl_mysql_count(cx, result->row_count) : zl_undefined();
 }
 
 typedef struct walk {

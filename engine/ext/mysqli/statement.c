@@ -24,7 +24,7 @@ typedef struct statement {
     zl_array *outputs;
     zl_array *long_data; // By parameter.
     zl_string *query;
-    int64_t attributes[ATTRIBUTE_COUNT]; // They change nothing, since all rows are read at once.
+    int64_t attributes[ATTRIBUTE_COUNT]; // They change nothing, since all rows are stored at once.
     bool is_prepared;
 } statement;
 
@@ -265,6 +265,7 @@ static zl_object *get_result(zl_context *cx, zl_object *object) {
     statement *self = statement_of(cx, object);
     zl_mysql_result *result = self ? self->result : NULL;
     if (self) self->result = NULL;
+    if (result) zl_mysql_detach_rows(cx, result);
     return zl_mysqli_result_object(cx, result);
 }
 
@@ -303,7 +304,7 @@ static zl_object *describe_result(zl_context *cx, zl_object *object) {
     return zl_mysqli_result_object(cx, self ? zl_mysql_statement_result(cx, &self->prepared, false) : NULL);
 }
 
-// Executing has read the rows already.
+// Executing has stored the rows already.
 //@ function mysqli_stmt_store_result(mysqli_stmt $statement): bool
 //@ function mysqli_stmt::store_result(): ~bool
 static bool store_result(zl_context *cx, zl_object *object) {
@@ -407,7 +408,7 @@ static zl_value insert_id(zl_context *cx, zl_object *object) {
 //@ function mysqli_stmt::num_rows(): ~string|int
 static zl_value row_count(zl_context *cx, zl_object *object) {
     const statement *self = statement_of(cx, object);
-    return zl_mysql_count(cx, self && self->result ? zl_mysql_row_count(self->result) : 0);
+    return zl_mysql_count(cx, self && self->result ? self->result->row_count : 0);
 }
 
 //@ function mysqli_stmt_field_count(mysqli_stmt $statement): int

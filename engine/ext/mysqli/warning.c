@@ -40,7 +40,7 @@ static void construct(zl_context *cx, zl_object *self) {
 //@ function mysqli_warning::next(): bool
 static bool next_warning(zl_context *cx, zl_object *self) {
     zl_mysql_result *result = ZL_DATA(warnings, self)->result;
-    return result && result->position < zl_mysql_row_count(result) && zl_mysql_next_row(result);
+    return result && result->position < result->row_count && zl_mysql_next_row(result);
 }
 
 static zl_value read_warning(zl_context *cx, zl_object *self, zl_string *name, zl_access access) {

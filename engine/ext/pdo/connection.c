@@ -1,6 +1,8 @@
 // The PDO class.
 #include "code/library.h"
 #include "ext/pdo/pdo.h"
+#include "request/engine.h"
+#include "request/stream.h"
 
 //@ extension PDO
 //@ #[NotSerializable] #[NotCloneable] class PDO handlers(pdo_handlers)
@@ -181,6 +183,34 @@ static const zl_class *class_for_driver(zl_context *cx, const zl_pdo_driver *dri
     return NULL;
 }
 
+static const char *configured_source(const zl_context *cx, const zl_string *alias) {
+    static const char prefix[] = "pdo.dsn.";
+    for (uint32_t i = cx->engine->configured.count; i-- > 0;) {
+        const zl_configured *entry = &cx->engine->configured.items[i];
+        bool is_source = !entry->section && strncmp(entry->name, prefix, strlen(prefix)) == 0;
+        if (is_source && zl_string_is(alias, entry->name + strlen(prefix))) return entry->value;
+    }
+    return NULL;
+}
+
+// The source itself, or the one that php.ini's pdo.dsn.NAME or a file holds. NULL after an exception.
+static zl_string *resolve_source(zl_context *cx, zl_string *given) {
+    const char *configured = strchr(given->bytes, ':') ? NULL : configured_source(cx, given);
+    if (configured) return zl_string_from_c(cx, configured);
+    if (strncmp(given->bytes, "uri:", strlen("uri:")) != 0) return zl_string_retain(given);
+    zl_raise(cx, ZL_E_DEPRECATED,
+             "Looking up the DSN from a URI is deprecated due to possible security concerns with DSNs coming from "
+             "remote URIs");
+    zl_string *uri = zl_string_from_c(cx, given->bytes + strlen("uri:"));
+    zl_stream *file = cx->exception ? NULL : zl_stream_open(cx, uri, "rb", ZL_OPEN_REPORT, NULL);
+    zl_string *line = file ? zl_stream_read_line(cx, file, PATH_MAX) : NULL;
+    zl_stream_close(cx, file);
+    zl_string_release(cx, uri);
+    if (line) return zl_string_resize(cx, line, strcspn(line->bytes, "\r\n"));
+    if (!cx->exception) zl_throw_argument_class(cx, ZL_CLASS(cx, PDOException), 1, "must be a valid data source URI");
+    return NULL;
+}
+
 static const zl_pdo_driver *driver_for(zl_context *cx, const zl_string *source) {
     const char *colon = strchr(source->bytes, ':');
     if (colon) return find_driver(cx, source->bytes, (size_t)(colon - source->bytes));
@@ -221,21 +251,25 @@ static void open_connection(zl_context *cx, zl_object *object, const zl_pdo_driv
 
 //@ function PDO::__construct(string $dsn, ?string $username = null, #[SensitiveParameter] ?string $password = null,
 //@     ?array $options = null)
-static void pdo_construct(zl_context *cx, zl_object *self, zl_string *source, zl_string *user, zl_string *password,
+static void pdo_construct(zl_context *cx, zl_object *self, zl_string *given, zl_string *user, zl_string *password,
                           zl_array *options) {
-    const zl_pdo_driver *driver = driver_for(cx, source);
+    zl_string *source = resolve_source(cx, given);
+    const zl_pdo_driver *driver = source ? driver_for(cx, source) : NULL;
     if (driver && class_for_driver(cx, driver, self->class, "__construct"))
         open_connection(cx, self, driver, source, user, password, options);
+    zl_string_release(cx, source);
 }
 
 //@ static function PDO::connect(string $dsn, ?string $username = null, #[SensitiveParameter] ?string $password = null,
 //@     ?array $options = null): static
-static zl_object *pdo_connect(zl_context *cx, zl_string *source, zl_string *user, zl_string *password,
+static zl_object *pdo_connect(zl_context *cx, zl_string *given, zl_string *user, zl_string *password,
                               zl_array *options) {
-    const zl_pdo_driver *driver = driver_for(cx, source);
+    zl_string *source = resolve_source(cx, given);
+    const zl_pdo_driver *driver = source ? driver_for(cx, source) : NULL;
     const zl_class *class = driver ? class_for_driver(cx, driver, cx->frame->called_class, "connect") : NULL;
     zl_object *object = class ? zl_object_new(cx, class) : NULL;
     if (object) open_connection(cx, object, driver, source, user, password, options);
+    zl_string_release(cx, source);
     return object;
 }
 

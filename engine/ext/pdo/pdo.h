@@ -208,7 +208,8 @@ zl_string *zl_pdo_source_part(zl_context *cx, const char *source, const char *na
 zl_pdo_statement *zl_pdo_statement_of(zl_context *cx, zl_object *object);
 bool zl_pdo_execute(zl_context *cx, zl_pdo_statement *statement);
 // A parameter's value for a driver: plain, with a stream read in, as null, an int or a string. Owned.
-zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter);
+// Without `forces_int`, a string or a float that was bound as an integer stays as it is, for the server to judge.
+zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter, bool forces_int);
 
 // fetch.c
 

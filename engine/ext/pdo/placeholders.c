@@ -1,9 +1,13 @@
 // Finding `?` and `:name` in a query, outside its strings, quoted names and comments.
 #include "ext/pdo/pdo.h"
 
+static bool is_name_byte(char byte) {
+    return zl_is_digit(byte) || byte == '_' || zl_lower(byte) != zl_upper(byte);
+}
+
 static size_t name_length(const char *at) {
     size_t length = 0;
-    while (zl_is_digit(at[length]) || at[length] == '_' || zl_lower(at[length]) != zl_upper(at[length]))
+    while (is_name_byte(at[length]))
         length++;
     return length;
 }
@@ -28,6 +32,8 @@ static const char *skip_quoted(const char *start, const char *at, const char *en
     if ((*at == '#' && !standard) || dashes) return memchr(at, '\n', (size_t)(end - at)) ?: end;
     const char *close = at[0] == '/' && at[1] == '*' ? memmem(at + 2, (size_t)(end - at - 2), "*/", 2) : NULL;
     if (close) return close + 2;
+    if (*at == ':' && at > start && at[-1] != '_' && is_name_byte(at[-1]))
+        return at + strspn(at, ":"); // As in list[1:2].
     return at[0] == ':' && at[1] == ':' ? at + strspn(at, ":") : at;
 }
 
@@ -54,7 +60,7 @@ zl_string *zl_pdo_substitute(zl_context *cx, zl_pdo_statement *statement, bool n
         size_t length = next == at && *at == ':' ? name_length(at + 1) : 0;
         if (next == at && at[0] == '?' && at[1] == '?') at++;
         if (next != at || (*at != '?' && length == 0)) {
-            if (next <= at) next = at + 1;
+            if (next <= at) next = at + 1 + strcspn(at + 1, "?:'\"`$#-/");
             zl_buffer_add(cx, &query, at, (size_t)(next - at));
             at = next;
             continue;

@@ -80,7 +80,7 @@ static bool bind_value(zl_context *cx, zl_object *self, zl_value key, zl_value v
     return bind(cx, self, false, key, value, type);
 }
 
-zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter) {
+zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter, bool forces_int) {
     int64_t kind = parameter->type & ZL_PDO_PARAM_KIND;
     zl_value value = zl_retain(zl_deref(parameter->value));
     zl_stream *stream = kind == PDO_PARAM_LOB ? zl_stream_from_value(value) : NULL;
@@ -89,7 +89,10 @@ zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter)
         result = zl_string_value(zl_stream_read_all(cx, stream, SIZE_MAX));
     } else if (kind != PDO_PARAM_NULL && !zl_is(value, ZL_NULL)) {
         bool is_number = kind == PDO_PARAM_INT || kind == PDO_PARAM_BOOL;
-        result = is_number ? zl_int(zl_to_int(cx, value)) : zl_string_value(zl_to_string(cx, value));
+        bool stays = is_number && !forces_int && (value.tag == ZL_FLOAT || zl_is(value, ZL_STRING));
+        result = stays       ? zl_retain(value)
+                 : is_number ? zl_int(zl_to_int(cx, value))
+                             : zl_string_value(zl_to_string(cx, value));
     }
     zl_release(cx, value);
     return result;

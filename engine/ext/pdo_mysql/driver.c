@@ -61,12 +61,16 @@ typedef struct link {
     zl_mysql *client;
     bool emulates;
     bool buffered;
+    bool names_tables;
+    bool is_national;            // Strings are, unless they say otherwise.
+    const struct cursor *latest; // Whose further results the connection holds, or NULL.
 } link_state;
 
 typedef struct cursor {
     zl_mysql_statement prepared; // Its handle is NULL when parameters are written into the query.
     zl_mysql_result *result;
-    zl_array *values; // Being gathered for an execution.
+    zl_array *full_names; // "table.column", under PDO::ATTR_FETCH_TABLE_NAMES; else NULL.
+    zl_array *values;     // Being gathered for an execution.
 } cursor;
 
 static link_state *link_of(const zl_pdo *pdo) {
@@ -142,7 +146,6 @@ static bool open_link(zl_context *cx, zl_pdo *pdo, const char *source, zl_string
     for (int i = 0; i < PART_COUNT; i++)
         parts[i] = zl_pdo_source_part(cx, source, names[i]);
     zl_mysql *client = zl_mysql_new(cx);
-    client->native_numbers = true;
     apply_options(cx, client->handle, options);
     allow_local_files(cx, client, options);
     if (parts[CHARSET]) mysql_options(client->handle, MYSQL_SET_CHARSET_NAME, parts[CHARSET]->bytes);
@@ -171,6 +174,7 @@ static bool open_link(zl_context *cx, zl_pdo *pdo, const char *source, zl_string
 static void close_link(zl_context *cx, zl_pdo *pdo) {
     zl_mysql_close(cx, link_of(pdo)->client);
     zl_free(cx, pdo->link);
+    pdo->link = NULL;
 }
 
 static bool skip_results(MYSQL *handle) {
@@ -184,6 +188,7 @@ static bool skip_results(MYSQL *handle) {
 static bool run(zl_context *cx, zl_pdo *pdo, const zl_string *query, int64_t *affected) {
     MYSQL *handle = handle_of(pdo);
     if (!zl_mysql_query(cx, link_of(pdo)->client, query)) return fail(cx, pdo);
+    link_of(pdo)->latest = NULL;
     *affected = mysql_field_count(handle) ? 0 : (int64_t)mysql_affected_rows(handle);
     mysql_free_result(mysql_store_result(handle));
     return skip_results(handle) || fail(cx, pdo);
@@ -191,10 +196,11 @@ static bool run(zl_context *cx, zl_pdo *pdo, const zl_string *query, int64_t *af
 
 static zl_string *quote(zl_context *cx, zl_pdo *pdo, const zl_string *text, int64_t type) {
     zl_string *escaped = zl_mysql_escape(cx, link_of(pdo)->client, text);
+    bool is_national = type & PDO_PARAM_STR_NATL || (link_of(pdo)->is_national && !(type & PDO_PARAM_STR_CHAR));
     zl_buffer buffer = {0};
     zl_buffer_add_text(cx, &buffer,
                        (type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB ? "_binary'"
-                       : type & PDO_PARAM_STR_NATL                 ? "N'"
+                       : is_national                               ? "N'"
                                                                    : "'");
     zl_buffer_add(cx, &buffer, escaped->bytes, escaped->length);
     zl_buffer_add_text(cx, &buffer, "'");
@@ -222,6 +228,8 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
     case PDO_ATTR_EMULATE_PREPARES:
     case ATTR_DIRECT_QUERY: return zl_bool(link_of(pdo)->emulates);
     case ATTR_USE_BUFFERED_QUERY: return zl_bool(link_of(pdo)->buffered);
+    case PDO_ATTR_FETCH_TABLE_NAMES: return zl_bool(link_of(pdo)->names_tables);
+    case PDO_ATTR_DEFAULT_STR_PARAM: return zl_int(link_of(pdo)->is_national ? PDO_PARAM_STR_NATL : PDO_PARAM_STR_CHAR);
     case ATTR_LOCAL_INFILE: return zl_bool(files->allows_all);
     case ATTR_LOCAL_INFILE_DIRECTORY: return files->folder ? zl_retain(zl_string_value(files->folder)) : zl_null();
     default: return zl_undefined();
@@ -230,10 +238,16 @@ static zl_value get_attribute(zl_context *cx, zl_pdo *pdo, zl_pdo_statement *sta
 
 static bool set_attribute(zl_context *cx, zl_pdo *pdo, int64_t attribute, zl_value value) {
     bool truth;
+    int64_t type;
     switch (attribute) {
     case PDO_ATTR_EMULATE_PREPARES:
     case ATTR_DIRECT_QUERY: return zl_pdo_bool_attribute(cx, value, &link_of(pdo)->emulates);
     case ATTR_USE_BUFFERED_QUERY: return zl_pdo_bool_attribute(cx, value, &link_of(pdo)->buffered);
+    case PDO_ATTR_FETCH_TABLE_NAMES: return zl_pdo_bool_attribute(cx, value, &link_of(pdo)->names_tables);
+    case PDO_ATTR_DEFAULT_STR_PARAM:
+        if (!zl_pdo_int_attribute(cx, value, &type)) return false;
+        link_of(pdo)->is_national = type == PDO_PARAM_STR_NATL;
+        return true;
     case PDO_ATTR_AUTOCOMMIT:
         return zl_pdo_bool_attribute(cx, value, &truth) && !mysql_autocommit(handle_of(pdo), truth);
     default: return false;
@@ -243,7 +257,7 @@ static bool set_attribute(zl_context *cx, zl_pdo *pdo, int64_t attribute, zl_val
 static bool write_marker(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_binding *parameter,
                          zl_buffer *query) {
     zl_array *values = ((cursor *)statement->handle)->values;
-    if (values) zl_array_push(cx, values, zl_pdo_parameter_value(cx, parameter));
+    if (values) zl_array_push(cx, values, zl_pdo_parameter_value(cx, parameter, false));
     zl_buffer_add_text(cx, query, "?");
     return !cx->exception;
 }
@@ -251,7 +265,9 @@ static bool write_marker(zl_context *cx, zl_pdo_statement *statement, const zl_p
 static bool write_literal(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_binding *parameter,
                           zl_buffer *query) {
     int64_t type = parameter->type;
-    zl_value value = zl_pdo_parameter_value(cx, parameter);
+    bool is_flag = (type & ZL_PDO_PARAM_KIND) == PDO_PARAM_BOOL;
+    zl_value value = zl_pdo_parameter_value(cx, parameter, !is_flag);
+    if (is_flag && !zl_is(value, ZL_NULL)) zl_replace(cx, &value, zl_int(zl_to_bool(cx, value)));
     zl_string *text = zl_is(value, ZL_STRING) ? quote(cx, statement->pdo, value.string, type)
                       : value.tag == ZL_INT   ? zl_to_string(cx, value)
                                               : ZL_STR("NULL");
@@ -277,13 +293,16 @@ static bool prepare(zl_context *cx, zl_pdo_statement *statement, const zl_array 
 
 static void drop_result(zl_context *cx, cursor *self) {
     zl_mysql_free_result(cx, self->result);
+    zl_array_release(cx, self->full_names);
     self->result = NULL;
+    self->full_names = NULL;
 }
 
 static void close_cursor(zl_context *cx, zl_pdo_statement *statement) {
     cursor *self = statement->handle;
     drop_result(cx, self);
-    if (!statement->executed) return;
+    if (link_of(statement->pdo)->latest != self) return;
+    link_of(statement->pdo)->latest = NULL;
     if (!self->prepared.handle) skip_results(handle_of(statement->pdo));
     while (self->prepared.handle && mysql_stmt_more_results(self->prepared.handle) &&
            mysql_stmt_next_result(self->prepared.handle) == 0)
@@ -293,23 +312,33 @@ static void close_cursor(zl_context *cx, zl_pdo_statement *statement) {
 // The collector may have closed the connection first.
 static void destroy(zl_context *cx, zl_pdo_statement *statement) {
     cursor *self = statement->handle;
-    if (statement->pdo->driver) close_cursor(cx, statement);
+    if (statement->pdo->link) close_cursor(cx, statement);
     drop_result(cx, self);
     zl_mysql_close_statement(cx, &self->prepared);
     zl_free(cx, self);
 }
 
+static zl_array *list_full_names(zl_context *cx, const zl_mysql_result *result) {
+    zl_array *names = zl_array_new(cx, result->count);
+    for (const MYSQL_FIELD *field = result->fields; field < result->fields + result->count; field++)
+        zl_array_push(cx, names, zl_string_value(zl_string_format(cx, "%s.%s", field->table, field->name)));
+    return names;
+}
+
 static bool take_result(zl_context *cx, zl_pdo_statement *statement) {
     cursor *self = statement->handle;
-    const link_state *link = link_of(statement->pdo);
+    link_state *link = link_of(statement->pdo);
+    link->latest = self;
+    link->client->native_numbers = !statement->pdo->stringifies;
     MYSQL_STMT *prepared = self->prepared.handle;
     uint32_t count = prepared ? mysql_stmt_field_count(prepared) : mysql_field_count(link->client->handle);
     if (count)
         self->result = prepared ? zl_mysql_statement_result(cx, &self->prepared, true)
                                 : zl_mysql_take_result(cx, link->client, link->buffered);
     if (count && !self->result) return fail_statement(cx, statement);
+    if (count && link->names_tables) self->full_names = list_full_names(cx, self->result);
     statement->column_count = count;
-    statement->row_count = (int64_t)(count      ? zl_mysql_row_count(self->result)
+    statement->row_count = (int64_t)(count      ? self->result->row_count
                                      : prepared ? mysql_stmt_affected_rows(prepared)
                                                 : mysql_affected_rows(link->client->handle));
     return true;
@@ -336,7 +365,7 @@ static bool execute(zl_context *cx, zl_pdo_statement *statement) {
 static bool next_rowset(zl_context *cx, zl_pdo_statement *statement) {
     cursor *self = statement->handle;
     drop_result(cx, self);
-    if (!mysql_more_results(handle_of(statement->pdo))) return false;
+    if (link_of(statement->pdo)->latest != self || !mysql_more_results(handle_of(statement->pdo))) return false;
     int status = self->prepared.handle ? mysql_stmt_next_result(self->prepared.handle)
                                        : mysql_next_result(handle_of(statement->pdo));
     return status == 0 ? take_result(cx, statement) : status > 0 && fail_statement(cx, statement);
@@ -350,7 +379,8 @@ static bool fetch(zl_context *cx, zl_pdo_statement *statement) {
 }
 
 static const char *column_name(const void *handle, uint32_t column) {
-    return ((const cursor *)handle)->result->fields[column].name;
+    const cursor *self = handle;
+    return self->full_names ? self->full_names->values[column].string->bytes : self->result->fields[column].name;
 }
 
 static zl_value column_value(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
@@ -380,7 +410,7 @@ static void describe_column(zl_context *cx, zl_pdo_statement *statement, uint32_
     }
     bool is_int = (field->type >= MYSQL_TYPE_TINY && field->type <= MYSQL_TYPE_LONG) ||
                   field->type == MYSQL_TYPE_LONGLONG || field->type == MYSQL_TYPE_INT24 ||
-                  field->type == MYSQL_TYPE_BIT;
+                  field->type == MYSQL_TYPE_BIT || field->type == MYSQL_TYPE_YEAR;
     zl_array_set(cx, facts, ZL_STR("native_type"), zl_string_value(zl_string_from_c(cx, type_name(field->type))));
     zl_array_set(cx, facts, ZL_STR("pdo_type"), zl_int(is_int ? PDO_PARAM_INT : PDO_PARAM_STR));
     zl_array_set(cx, facts, ZL_STR("flags"), zl_array_value(flags));

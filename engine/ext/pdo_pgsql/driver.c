@@ -205,14 +205,14 @@ static void destroy(zl_context *cx, zl_pdo_statement *statement) {
 }
 
 // Null or a string.
-static zl_value parameter_text(zl_context *cx, const zl_pdo_binding *parameter) {
+static zl_value parameter_text(zl_context *cx, const zl_pdo_binding *parameter, bool forces_int) {
     int64_t kind = parameter->type & ZL_PDO_PARAM_KIND;
     Oid large_object = zl_pdo_pg_large_object_in(zl_deref(parameter->value));
     if (kind == PDO_PARAM_LOB && large_object) return zl_string_value(zl_string_from_int(cx, large_object));
-    zl_value value = zl_pdo_parameter_value(cx, parameter);
-    if (value.tag == ZL_INT)
-        return zl_string_value(kind == PDO_PARAM_BOOL ? zl_byte_string(value.integer ? 't' : 'f')
-                                                      : zl_to_string(cx, value));
+    zl_value value = zl_pdo_parameter_value(cx, parameter, forces_int);
+    if (value.tag == ZL_INT && kind == PDO_PARAM_BOOL)
+        return zl_string_value(zl_byte_string(value.integer ? 't' : 'f'));
+    if (value.tag == ZL_INT || value.tag == ZL_FLOAT) return zl_string_value(zl_to_string(cx, value));
     if (kind != PDO_PARAM_LOB || !zl_is(value, ZL_STRING)) return value;
     zl_buffer digits = {0};
     zl_buffer_add_text(cx, &digits, "\\x");
@@ -234,8 +234,8 @@ static bool write_marker(zl_context *cx, zl_pdo_statement *statement, const zl_p
 
 static bool write_literal(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_binding *parameter,
                           zl_buffer *query) {
-    zl_value value = parameter_text(cx, parameter);
     bool is_number = (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_INT;
+    zl_value value = parameter_text(cx, parameter, is_number);
     zl_string *text = !zl_is(value, ZL_STRING) ? ZL_STR("NULL")
                       : is_number              ? zl_string_format(cx, "(%s)", value.string->bytes)
                                                : quote(cx, statement->pdo, value.string, PDO_PARAM_STR);
@@ -265,7 +265,7 @@ static PGresult *send_texts(zl_context *cx, zl_pdo_statement *statement, zl_stri
 static PGresult *send_with_parameters(zl_context *cx, zl_pdo_statement *statement, zl_string *query) {
     zl_array *values = zl_array_new(cx, statement->parameters.count);
     for (uint32_t i = 0; i < statement->parameters.count; i++)
-        zl_array_push(cx, values, parameter_text(cx, &statement->parameters.items[i]));
+        zl_array_push(cx, values, parameter_text(cx, &statement->parameters.items[i], false));
     const char **texts = zl_pg_parameters(cx, values);
     PGresult *result = cx->exception ? NULL : send_texts(cx, statement, query, texts);
     zl_free(cx, (void *)texts);
@@ -365,9 +365,11 @@ static void describe_column(zl_context *cx, zl_pdo_statement *statement, uint32_
     Oid type = PQftype(result, (int)column);
     zl_array_set(cx, facts, ZL_STR("pgsql:oid"), zl_int(type));
     zl_array_set(cx, facts, ZL_STR("pgsql:table_oid"), zl_int(PQftable(result, (int)column)));
+    zl_string *table = zl_pg_table_name(cx, handle_of(statement->pdo), PQftable(result, (int)column));
+    if (table) zl_array_set(cx, facts, ZL_STR("table"), zl_string_value(table));
     zl_string *name = zl_pg_type_name(cx, &link_of(statement->pdo)->client, type);
     if (name) zl_array_set(cx, facts, ZL_STR("native_type"), zl_string_value(name));
-    zl_array_set(cx, facts, ZL_STR("pdo_type"), zl_int(pdo_type_of(type)));
+    zl_array_set(cx, facts, ZL_STR("pdo_type"), zl_int(type == OID_TYPE ? PDO_PARAM_LOB : pdo_type_of(type)));
     zl_array_set(cx, facts, ZL_STR("name"), zl_null());
     zl_array_set(cx, facts, ZL_STR("len"), zl_int(PQfsize(result, (int)column)));
     zl_array_set(cx, facts, ZL_STR("precision"), zl_int(PQfmod(result, (int)column)));

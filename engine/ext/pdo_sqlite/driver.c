@@ -199,7 +199,7 @@ static bool bind_parameters(zl_context *cx, zl_pdo_statement *statement, zl_sqli
         int position = parameter->key.tag == ZL_INT
                            ? (int)zl_min_size((size_t)parameter->key.integer, INT32_MAX - 1) + 1
                            : sqlite3_bind_parameter_index(prepared->handle, parameter->key.string->bytes);
-        zl_value value = zl_pdo_parameter_value(cx, parameter);
+        zl_value value = zl_pdo_parameter_value(cx, parameter, true);
         int status = zl_sqlite_bind(prepared, position, value, (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB);
         // What was read from a stream takes its place, for the next execution.
         if (parameter->value.tag == ZL_TAG_REFERENCE && zl_is(zl_deref(parameter->value), ZL_RESOURCE) &&

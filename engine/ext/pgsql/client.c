@@ -130,13 +130,21 @@ zl_string *zl_pg_look_up(zl_context *cx, PGconn *handle, const char *query, cons
     return value;
 }
 
+static zl_string *look_up_by_oid(zl_context *cx, PGconn *handle, const char *query, Oid oid) {
+    char number[16];
+    snprintf(number, sizeof number, "%u", oid);
+    return oid == InvalidOid ? NULL : zl_pg_look_up(cx, handle, query, number);
+}
+
+zl_string *zl_pg_table_name(zl_context *cx, PGconn *handle, Oid table) {
+    return look_up_by_oid(cx, handle, "SELECT relname FROM pg_catalog.pg_class WHERE oid = $1", table);
+}
+
 zl_string *zl_pg_type_name(zl_context *cx, zl_pg *link, Oid type) {
     if (!link->type_names) link->type_names = zl_array_new_map(cx, 8);
     const zl_value *known = zl_array_find_int(link->type_names, type);
     if (known) return zl_string_retain(known->string);
-    char number[16];
-    snprintf(number, sizeof number, "%u", type);
-    zl_string *name = zl_pg_look_up(cx, link->handle, "SELECT typname FROM pg_catalog.pg_type WHERE oid = $1", number);
+    zl_string *name = look_up_by_oid(cx, link->handle, "SELECT typname FROM pg_catalog.pg_type WHERE oid = $1", type);
     if (name) zl_array_set_int(cx, link->type_names, type, zl_retain(zl_string_value(name)));
     return name;
 }

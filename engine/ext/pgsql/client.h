@@ -31,7 +31,8 @@ bool zl_pg_trace(zl_pg *link, int descriptor, int flags);
 void zl_pg_untrace(zl_pg *link);
 // A list of the notices that have come since the last call, as the server wrote them. NULL if there are none.
 zl_array *zl_pg_take_notices(zl_context *cx, zl_pg *link);
-// NULL if there is no such type.
+// Both give NULL if there is none.
+zl_string *zl_pg_table_name(zl_context *cx, PGconn *handle, Oid table);
 zl_string *zl_pg_type_name(zl_context *cx, zl_pg *link, Oid type);
 
 // Holds a result, which may be NULL, until it is discarded or the request ends.

@@ -18,6 +18,7 @@ typedef struct connection {
 //@ state
 typedef struct pgsql_state {
     zl_object *last_opened;
+    zl_array *open; // By settings, the newest connection that has them, as an uncounted pointer. NULL at first.
 } pgsql_state;
 
 zl_pg *zl_pg_link_in(zl_object *object) {
@@ -26,6 +27,9 @@ zl_pg *zl_pg_link_in(zl_object *object) {
 
 static void release_connection(zl_context *cx, zl_object *object) {
     connection *self = ZL_DATA(connection, object);
+    zl_array *open = ZL_STATE(cx, pgsql_state)->open;
+    const zl_value *listed = self->settings ? zl_array_find(open, self->settings) : NULL;
+    if (listed && listed->pointer == object) zl_array_remove(cx, open, zl_string_value(self->settings));
     zl_pg_close(cx, &self->link);
     zl_array_release(cx, self->notices);
     self->notices = NULL;
@@ -94,10 +98,15 @@ static void remember(zl_context *cx, zl_object *object) {
 }
 
 static zl_object *open_connection(zl_context *cx, zl_string *settings, int64_t flags, bool persistent) {
-    zl_object *last = ZL_STATE(cx, pgsql_state)->last_opened;
-    if (last && !(flags & FORCE_NEW) && zl_string_equals(ZL_DATA(connection, last)->settings, settings))
-        return zl_object_retain(last);
-    zl_object *object = zl_object_allocate(cx, zl_load_class(cx, ZL_STR("PgSql\\Connection")), NULL);
+    pgsql_state *state = ZL_STATE(cx, pgsql_state);
+    if (!state->open) state->open = zl_array_new_map(cx, 2);
+    const zl_value *listed = flags & FORCE_NEW ? NULL : zl_array_find(state->open, settings);
+    if (listed) {
+        zl_object *same = zl_object_retain(listed->pointer);
+        remember(cx, same);
+        return same;
+    }
+    zl_object *object = zl_object_allocate(cx, ZL_CLASS(cx, PgSql_Connection), NULL);
     connection *self = ZL_DATA(connection, object);
     if (!zl_pg_connect(cx, &self->link, settings, persistent, !(flags & ASYNC))) {
         zl_pg_complain(cx, self->link.handle, "Unable to connect to PostgreSQL server");
@@ -105,6 +114,7 @@ static zl_object *open_connection(zl_context *cx, zl_string *settings, int64_t f
         return NULL;
     }
     self->settings = zl_string_retain(settings);
+    zl_array_set(cx, state->open, settings, (zl_value){.pointer = object, .tag = ZL_INT});
     self->link.keeps_notices = !zl_ini_bool(cx, ZL_INI(pgsql_ignore_notice));
     remember(cx, object);
     return object;

@@ -46,8 +46,13 @@ static PGconn *send_request(zl_context *cx, zl_object *connection, request what)
     zl_string *query = zl_is_defined(what.query) ? zl_to_string(cx, what.query) : NULL;
     zl_array *values = zl_is(what.parameters, ZL_ARRAY) ? as_texts(cx, what.parameters.array) : NULL;
     const char **texts = values ? zl_pg_parameters(cx, values) : NULL;
+    PGresult *unread = await_results(zl_pg_link_in(connection)->handle);
+    bool had_unread = unread != NULL;
+    PQclear(unread);
+    if (had_unread)
+        zl_complain(cx, ZL_E_NOTICE,
+                    "Found results on this connection. Use pg_get_result() to get these results first");
     PGconn *handle = zl_pg_handle_of(cx, connection);
-    if (handle) PQclear(await_results(handle));
     bool sent =
         handle && (send_texts(handle, name, query, values, texts) || zl_pg_complain(cx, handle, "Query failed"));
     zl_free(cx, (void *)texts);

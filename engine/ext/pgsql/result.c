@@ -151,14 +151,6 @@ static zl_value field_type_oid(zl_context *cx, zl_object *object, int64_t field)
     return zl_int(field_number(cx, object, zl_int(field), 2) < 0 ? 0 : PQftype(handle_of(cx, object), (int)field));
 }
 
-// NULL if the catalogue has no such table.
-static zl_string *table_name(zl_context *cx, zl_object *object, Oid oid) {
-    PGconn *link = zl_pg_handle_of(cx, ZL_DATA(result, object)->connection);
-    char number[16];
-    snprintf(number, sizeof number, "%u", oid);
-    return link ? zl_pg_look_up(cx, link, "SELECT relname FROM pg_catalog.pg_class WHERE oid = $1", number) : NULL;
-}
-
 //@ function pg_field_type(PgSql\Result $result, int $field): string
 //@ #[Deprecated(since: '8.0', message: 'use pg_field_type() instead')]
 //@     function pg_fieldtype(PgSql\Result $result, int $field): string
@@ -173,7 +165,8 @@ static zl_string *field_type(zl_context *cx, zl_object *object, int64_t field) {
 static zl_value field_table(zl_context *cx, zl_object *object, int64_t field, bool as_oid) {
     Oid oid = field_number(cx, object, zl_int(field), 2) < 0 ? InvalidOid : PQftable(handle_of(cx, object), (int)field);
     if (oid != InvalidOid && as_oid) return zl_int(oid);
-    zl_string *name = oid == InvalidOid ? NULL : table_name(cx, object, oid);
+    PGconn *link = zl_pg_handle_of(cx, ZL_DATA(result, object)->connection);
+    zl_string *name = link ? zl_pg_table_name(cx, link, oid) : NULL;
     return name ? zl_string_value(name) : zl_bool(false);
 }
 
