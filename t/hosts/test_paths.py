@@ -2,6 +2,7 @@
 
 import os
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from support import BUILD, Case
 
@@ -29,6 +30,18 @@ foreach ($changes as $step => $change) {
 }
 echo 'done';
 """
+TURNS = """<?php
+$lock = fopen('lock', 'c+');
+for ($turn = 0, $wrong = 0; $turn < 400; $turn++) {
+    for ($i = 0; $i < 20; $i++) file_exists('index.php');
+    flock($lock, LOCK_EX);
+    $exists = @fileinode('flag') !== false;
+    for ($i = 0; $i < 20; $i++) $wrong += file_exists('flag') !== $exists;
+    $exists ? unlink('flag') : touch('flag');
+    flock($lock, LOCK_UN);
+}
+echo $wrong;
+"""
 
 
 class Existence(Case):
@@ -51,6 +64,13 @@ class Existence(Case):
         self.assertEqual(self.ask("/ask.php?times=50").body, "0")
         self.write("area/a", "")
         self.assertEqual(self.ask("/ask.php?times=1").body, "1")
+
+    def test_threads_see_each_other_s_changes(self) -> None:
+        self.write("index.php", TURNS)
+        self.start(BUILD / "zlife-cgi", "-n", "-b", "www.sock")
+        self.eventually((self.folder / "www.sock").exists)
+        with ThreadPoolExecutor(6) as clients:
+            self.assertEqual(list(clients.map(lambda _: self.ask("/index.php").body, range(12))), ["0"] * 12)
 
     @unittest.skipUnless(os.system("unshare --mount true 2>/dev/null") == 0, "needs a mount namespace")
     def test_a_mount_is_seen(self) -> None:
