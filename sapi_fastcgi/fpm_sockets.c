@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { HANDOVER_BYTES = 8 << 20 };
+
 static const char variable[] = "ZLIFE_FPM_SOCKETS"; // For each, a line of its three descriptors and its address.
 
 static void set_inherited(const fpm_socket *socket, bool is_inherited) {
@@ -104,6 +106,10 @@ static bool open_socket(fpm *self, const fpm_pool *pool, fpm_socket *socket) {
         }
         if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, socket->handover) != 0)
             return fpm_report(&self->log, FPM_ERROR, pool, "failed to make a socket pair: %m");
+        // It holds all the idle connections during a reload. Only root may pass the system's limit.
+        int room = HANDOVER_BYTES;
+        if (setsockopt(socket->handover[1], SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof room) != 0)
+            setsockopt(socket->handover[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
     }
     if (!is_socket_path(socket->address) || grant_access(self, pool, socket->address)) return true;
     return fpm_report(&self->log, FPM_ERROR, pool, "failed to set the permissions of '%s': %m", socket->address);
