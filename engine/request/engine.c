@@ -149,13 +149,21 @@ static void destroy_generation(zl_generation *generation) {
     zl_generation_destroy(generation);
 }
 
+static void add_observer(zl_engine *engine, const zl_observer *observer) {
+    for (uint32_t i = 0; i < engine->catalog.observers.count; i++) {
+        if (engine->catalog.observers.items[i] == observer) return;
+    }
+    *ZL_PUSH(&engine->arena, engine->catalog.observers) = observer;
+}
+
 static bool configure(zl_engine *engine) {
     zl_catalog *catalog = &engine->catalog;
     uint32_t count = catalog->modules.count + catalog->observers.count;
     zl_modules_load(engine);
     const char *samples_calls = zl_engine_configured(engine, "zlife.profile_calls");
-    if (samples_calls && strtol(samples_calls, NULL, 10))
-        *ZL_PUSH(&engine->arena, catalog->observers) = &zl_profile_observer;
+    if (samples_calls && strtol(samples_calls, NULL, 10)) add_observer(engine, &zl_profile_observer);
+    if (sapis[engine->options.sapi].shares_process || zl_engine_configured(engine, "zlife.profile"))
+        add_observer(engine, &zl_wait_observer);
     if (catalog->modules.count + catalog->observers.count > count) { // What it has compiled knows nothing of them.
         destroy_generation(engine->generation);
         engine->generation = NULL;

@@ -13,6 +13,8 @@ void zl_profile_sample(zl_context *cx);
 void zl_profile_write(zl_context *cx);
 // Takes samples at calls and returns too.
 extern const zl_observer zl_profile_observer;
+// Calls zl_serve_clocks() after each built-in that may have waited.
+extern const zl_observer zl_wait_observer;
 
 // Logs the blocks that nothing points to. It needs a debug build.
 void zl_report_leaks(zl_context *cx);

@@ -42,11 +42,16 @@ void zl_observe_function(zl_context *cx, zl_function *function) {
     }
 }
 
+// For a function that some observer watches.
+static bool is_for(const zl_catalog *catalog, const zl_observer *observer, const zl_function *function) {
+    return catalog->observers.count == 1 || watches(observer, function);
+}
+
 static ZL_NOINLINE void report_call(zl_context *cx, const zl_frame *frame) {
     const zl_catalog *catalog = zl_catalog_of(cx);
     for (uint32_t i = 0; i < catalog->observers.count; i++) {
         const zl_observer *observer = catalog->observers.items[i];
-        if (observer->before_call && watches(observer, frame->function))
+        if (observer->before_call && is_for(catalog, observer, frame->function))
             observer->before_call(cx, frame->function, frame->argument_count, frame->registers);
     }
 }
@@ -55,7 +60,8 @@ static ZL_NOINLINE void report_return(zl_context *cx, const zl_function *functio
     const zl_catalog *catalog = zl_catalog_of(cx);
     for (uint32_t i = catalog->observers.count; i-- > 0;) {
         const zl_observer *observer = catalog->observers.items[i];
-        if (observer->after_call && watches(observer, function)) observer->after_call(cx, function, zl_deref(result));
+        if (observer->after_call && is_for(catalog, observer, function))
+            observer->after_call(cx, function, zl_deref(result));
     }
 }
 

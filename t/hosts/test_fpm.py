@@ -1,5 +1,6 @@
 """zlife-fpm: pools, limits, pages and signals, directly and behind nginx and httpd."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -229,6 +230,16 @@ class Reports(Pool):
         self.assertIn("executing too slow", self.read("fpm.log"))
         self.assertEqual(self.status("slow requests"), 1)
 
+    def test_a_script_that_was_blocked_is_logged_and_ended_where_it_waited(self) -> None:
+        self.write("lock.php", "<?php function take() {\nflock(fopen('lock', 'c'), LOCK_EX);\ntouch('went'); } take();")
+        self.serve("slowlog = slow.log", "request_slowlog_timeout = 1", "request_terminate_timeout = 2")
+        with open(self.folder / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self.assertFalse(self.ask("/lock.php").is_complete)
+        self.eventually(lambda: self.status("active processes") == 1)
+        self.assertRegex(self.read("slow.log"), r"lock.php on line 2\nStack trace:\n#0 .*take\(\)")
+        self.assertFalse((self.folder / "went").exists())
+
     def test_logs_are_written_and_reopened(self) -> None:
         self.write("log.php", "<?php header('X-A: b'); error_log('noted'); file_put_contents('php://stderr', 'said');")
         self.serve("access.log = access.log", "access.format = '%n %m %r%Q%q %s %{X-A}o %{NONE}e 100%%'",
@@ -258,12 +269,14 @@ class Signals(Pool):
 
     def test_a_reload_takes_new_settings_and_keeps_connections_and_requests(self) -> None:
         self.serve()
-        running, idle = self.send("/wait.php"), self.connect()
+        idle = [self.connect() for _ in range(400)]
+        running = self.send("/wait.php")
         self.eventually((self.folder / "began").exists)
         self.configure("ping.response = again")
         self.reload()
-        idle.sendall(self.request("/ping"))
-        self.assertEqual(read_reply(idle).body, "again")
+        for connection in idle:
+            connection.sendall(self.request("/ping"))
+            self.assertEqual(read_reply(connection).body, "again")
         self.write("go", "")
         self.assertEqual(read_reply(running).body, "done")
 

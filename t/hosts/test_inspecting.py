@@ -83,6 +83,12 @@ class Profiler(Case):
             self.assertEqual(fetch(port, "/busy.php"), (200, b""))
         self.check_busy_script()
 
+    def test_a_query_is_charged_to_its_call(self) -> None:
+        query = "with recursive n(i) as (values(1) union all select i + 1 from n where i < 1e6) select max(i) from n"
+        self.write("query.php", f"<?php function f() {{ new PDO('sqlite::memory:')->query('{query}'); }} f();")
+        self.output(ZLIFE, "-n", "-dzlife.profile=out/stacks", "query.php")
+        self.assertGreater(self.samples()["query.php;f;PDO::query"], 10)
+
     def test_samples_at_calls_find_a_slow_built_in(self) -> None:
         self.write("hash.php", "<?php function f() { password_hash('', PASSWORD_BCRYPT); } f();")
         self.output(ZLIFE, "-n", "-dzlife.profile=out/stacks", "-dzlife.profile_calls=1", "hash.php")
