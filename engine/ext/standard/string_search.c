@@ -26,6 +26,92 @@ ZL_INLINE bool matches(const char *at, const char *needle, size_t length, bool f
     return length <= 2 || (at[1] == needle[1] && (length == 3 || memcmp(at + 2, needle + 2, length - 3) == 0));
 }
 
+// Bytes as a search reads them: from either end, and perhaps in lower case.
+typedef struct view {
+    const char *first;
+    ptrdiff_t step;
+    ptrdiff_t length;
+    bool fold;
+} view;
+
+static unsigned char byte_at(view text, ptrdiff_t index) {
+    char byte = text.first[index * text.step];
+    return (unsigned char)(text.fold ? zl_lower(byte) : byte);
+}
+
+typedef struct factoring {
+    ptrdiff_t split;
+    ptrdiff_t period; // Of what follows the split.
+} factoring;
+
+// The start of the suffix that sorts last, in the usual order of bytes or its reverse.
+static factoring greatest_suffix(view needle, bool reversed) {
+    factoring best = {0, 1};
+    for (ptrdiff_t rival = 1, offset = 0; rival + offset < needle.length;) {
+        unsigned char theirs = byte_at(needle, rival + offset), ours = byte_at(needle, best.split + offset);
+        if (theirs == ours && ++offset < best.period) continue;
+        if (theirs == ours) {
+            rival += best.period;
+        } else if ((theirs < ours) != reversed) {
+            rival += offset + 1;
+            best.period = rival - best.split;
+        } else {
+            best = (factoring){rival++, 1};
+        }
+        offset = 0;
+    }
+    return best;
+}
+
+// Crochemore and Perrin's two-way search, in linear time and no memory. Gives an index into the view, or -1.
+static ptrdiff_t two_way(view text, view needle) {
+    factoring forward = greatest_suffix(needle, false), backward = greatest_suffix(needle, true);
+    factoring cut = forward.split > backward.split ? forward : backward;
+    bool is_periodic = true;
+    for (ptrdiff_t i = 0; i < cut.split && is_periodic; i++) {
+        is_periodic = byte_at(needle, i) == byte_at(needle, i + cut.period);
+    }
+    ptrdiff_t rest = needle.length - cut.split;
+    ptrdiff_t shift = is_periodic ? cut.period : (cut.split > rest ? cut.split : rest) + 1;
+    for (ptrdiff_t at = 0, known = 0; at <= text.length - needle.length;) {
+        ptrdiff_t right = cut.split > known ? cut.split : known, left = cut.split;
+        while (right < needle.length && byte_at(needle, right) == byte_at(text, at + right)) {
+            right++;
+        }
+        if (right < needle.length) {
+            at += right - cut.split + 1;
+            known = 0;
+            continue;
+        }
+        while (left > known && byte_at(needle, left - 1) == byte_at(text, at + left - 1)) {
+            left--;
+        }
+        if (left <= known) return at;
+        at += shift;
+        known = is_periodic ? needle.length - shift : 0;
+    }
+    return -1;
+}
+
+ZL_COLD static const char *find_first_steadily(const char *start, const char *end, const char *needle, size_t length,
+                                               bool fold) {
+    if (!fold) return memmem(start, (size_t)(end - start), needle, length);
+    ptrdiff_t index = two_way((view){start, 1, end - start, fold}, (view){needle, 1, (ptrdiff_t)length, fold});
+    return index < 0 ? NULL : start + index;
+}
+
+ZL_COLD static const char *find_last_steadily(const char *start, const char *end, const char *needle, size_t length,
+                                              bool fold) {
+    ptrdiff_t index =
+        two_way((view){end - 1, -1, end - start, fold}, (view){needle + length - 1, -1, (ptrdiff_t)length, fold});
+    return index < 0 ? NULL : end - index - length;
+}
+
+// Repetitive text makes most places look like a match, and trying each would take quadratic time.
+ZL_INLINE bool is_wasteful(size_t compared, size_t passed) {
+    return compared > 8 * passed + 4096;
+}
+
 ZL_INLINE const char *find_first(const char *start, const char *end, const char *needle, size_t length, bool fold) {
     if ((size_t)(end - start) < length) return NULL;
     const char *stop = end - length + 1;
@@ -34,9 +120,7 @@ ZL_INLINE const char *find_first(const char *start, const char *end, const char 
         for (uint32_t mask = candidates(at, (size_t)(stop - at), needle, length, fold); mask; mask &= mask - 1) {
             if (matches(at + __builtin_ctz(mask), needle, length, fold)) return at + __builtin_ctz(mask);
             wasted += length;
-            // On repetitive text, memmem() keeps the time linear.
-            if (!fold && wasted > 8 * (size_t)(at - start) + 4096)
-                return memmem(at, (size_t)(end - at), needle, length);
+            if (is_wasteful(wasted, (size_t)(at - start))) return find_first_steadily(at, end, needle, length, fold);
         }
     }
     return NULL;
@@ -45,13 +129,17 @@ ZL_INLINE const char *find_first(const char *start, const char *end, const char 
 ZL_INLINE const char *find_last(const char *start, const char *end, const char *needle, size_t length, bool fold) {
     if ((size_t)(end - start) < length) return NULL;
     if (length == 0) return end;
-    for (size_t left = (size_t)(end - start) - length + 1; left > 0;) {
+    size_t all = (size_t)(end - start) - length + 1, wasted = 0;
+    for (size_t left = all; left > 0;) {
         size_t places = zl_min_size(left, ZL_VECTOR_SIZE);
         left -= places;
         for (uint32_t mask = candidates(start + left, places, needle, length, fold); mask;) {
             int place = 31 - __builtin_clz(mask);
             if (matches(start + left + place, needle, length, fold)) return start + left + place;
             mask ^= 1U << place;
+            wasted += length;
+            if (is_wasteful(wasted, all - left))
+                return find_last_steadily(start, start + left + place + length, needle, length, fold);
         }
     }
     return NULL;
