@@ -49,6 +49,7 @@ zl_string *zl_dom_attribute_text(zl_context *cx, const xmlNode *element, const c
 static xmlAttrPtr assign(zl_context *cx, zl_xml_document *document, xmlNodePtr element, xmlAttrPtr existing,
                          xmlNsPtr namespace, const xmlChar *local, const zl_string *value) {
     document->version++;
+    if (zl_xml_is(local, "id")) document->settings |= ZL_DOM_IDS_CHANGED;
     if (!existing) return xmlNewNsProp(element, namespace, local, zl_xml_chars(value));
     zl_dom_set_text(cx, document, (xmlNodePtr)existing, value);
     return existing;
@@ -56,7 +57,12 @@ static xmlAttrPtr assign(zl_context *cx, zl_xml_document *document, xmlNodePtr e
 
 void zl_dom_set_plain_attribute(zl_context *cx, zl_xml_document *document, xmlNodePtr element, const char *name,
                                 const zl_string *value) {
-    assign(cx, document, element, zl_dom_attribute_ns(element, NULL, BAD_CAST name), NULL, BAD_CAST name, value);
+    xmlAttrPtr attribute =
+        assign(cx, document, element, zl_dom_attribute_ns(element, NULL, BAD_CAST name), NULL, BAD_CAST name, value);
+    if (strcmp(name, "id") == 0 && element->doc && attribute->atype != XML_ATTRIBUTE_ID) {
+        xmlAddID(NULL, element->doc, zl_xml_chars(value), attribute);
+        attribute->atype = XML_ATTRIBUTE_ID;
+    }
 }
 
 xmlNsPtr zl_dom_attribute_namespace(xmlNodePtr holder, const xmlChar *uri, const xmlChar *prefix) {
@@ -87,7 +93,7 @@ zl_object *zl_dom_put_attribute(zl_context *cx, zl_xml_document *document, xmlNo
     if (attribute->next) attribute->next->prev = attribute;
     if (old) xmlUnlinkNode((xmlNodePtr)old);
     document->version++;
-    if (attribute->ns && !document->is_modern) {
+    if (attribute->ns && !document->is_modern && !zl_xml_is(attribute->ns->href, ZL_XMLNS_NAMESPACE)) {
         xmlNsPtr same = attribute->ns->prefix ? xmlSearchNs(element->doc, element, attribute->ns->prefix) : NULL;
         bool is_in_scope = same && xmlStrEqual(same->href, attribute->ns->href);
         attribute->ns =
@@ -168,6 +174,13 @@ static zl_object *object_of(zl_context *cx, zl_object *self, found it) {
     return it.attribute ? zl_dom_wrap(cx, zl_dom_document(self), (xmlNodePtr)it.attribute) : NULL;
 }
 
+// For a user of a namespace whose declaration has gone.
+static xmlNsPtr declare_again(xmlNodePtr element, xmlNsPtr gone) {
+    xmlNsPtr found = xmlSearchNs(element->doc, element, gone->prefix);
+    if (found && xmlStrEqual(found->href, gone->href)) return found;
+    return xmlNewNs(element, gone->href, gone->prefix) ?: zl_dom_attribute_namespace(element, gone->href, NULL);
+}
+
 static void remove_declaration(zl_xml_document *document, xmlNodePtr element, xmlNsPtr declaration, bool strips_users) {
     xmlNsPtr *link = &element->nsDef;
     while (*link != declaration) {
@@ -176,14 +189,13 @@ static void remove_declaration(zl_xml_document *document, xmlNodePtr element, xm
     *link = declaration->next;
     declaration->next = NULL;
     zl_xml_keep_namespaces(document, declaration);
-    for (xmlNodePtr node = element; node && strips_users; node = zl_xml_following(node, element, false)) {
+    for (xmlNodePtr node = element; node; node = zl_xml_following(node, element, false)) {
         if (!zl_dom_is_element(node)) continue;
-        if (node->ns == declaration) node->ns = NULL;
+        if (node->ns == declaration) node->ns = strips_users ? NULL : declare_again(node, declaration);
         for (xmlAttrPtr attribute = node->properties; attribute; attribute = attribute->next) {
-            if (attribute->ns == declaration) attribute->ns = NULL;
+            if (attribute->ns == declaration) attribute->ns = strips_users ? NULL : declare_again(node, declaration);
         }
     }
-    if (!strips_users && element->doc) xmlReconciliateNs(element->doc, element);
 }
 
 static bool remove_found(zl_context *cx, zl_object *self, found it) {
@@ -307,7 +319,6 @@ static void set_attribute(zl_context *cx, zl_object *self, zl_string *name, zl_s
     if (it.element) set_found(cx, self, it, name, value);
 }
 
-//@ function DOMElement::toggleAttribute(string $qualifiedName, ?bool $force = null): bool
 //@ function Dom\Element::toggleAttribute(string $qualifiedName, ?bool $force = null): bool
 static bool toggle_attribute(zl_context *cx, zl_object *self, zl_string *name, zl_optional_bool force) {
     found it = has_valid_name(cx, self, name, 0) ? find_by_name(cx, self, name) : (found){0};
@@ -320,6 +331,18 @@ static bool toggle_attribute(zl_context *cx, zl_object *self, zl_string *name, z
         set_found(cx, self, it, name, zl_empty_string());
     }
     return true;
+}
+
+//@ function DOMElement::toggleAttribute(string $qualifiedName, ?bool $force = null): bool
+static bool classic_toggle(zl_context *cx, zl_object *self, zl_string *name, zl_optional_bool force) {
+    const xmlNode *element = zl_dom_node(cx, self);
+    if (!element) return false;
+    bool is_html =
+        element->doc && element->doc->type == XML_HTML_DOCUMENT_NODE && (!element->ns || zl_dom_is_html(element, NULL));
+    name = is_html ? zl_string_lower(cx, name) : zl_string_retain(name);
+    bool is_set = toggle_attribute(cx, self, name, force);
+    zl_string_release(cx, name);
+    return is_set;
 }
 
 static void declare(xmlNodePtr element, const xmlChar *prefix, const zl_string *uri) {
@@ -345,6 +368,7 @@ static void set_attribute_ns(zl_context *cx, zl_object *self, zl_string *namespa
     zl_dom_name name;
     zl_dom_error error = zl_dom_split_name(cx, qualified, uri, document->is_modern, &name);
     const xmlChar *prefix = zl_xml_chars(name.prefix);
+    if (!uri && !prefix && xmlValidateName(zl_xml_chars(qualified), 0) != 0) error = ZL_DOM_INVALID_CHARACTER;
     if (!error && !document->is_modern && zl_xml_is(uri, ZL_XMLNS_NAMESPACE) &&
         zl_string_is(name.prefix ?: name.local, "xmlns")) {
         declare(element, prefix ? zl_xml_chars(name.local) : NULL, value);
@@ -353,6 +377,7 @@ static void set_attribute_ns(zl_context *cx, zl_object *self, zl_string *namespa
         xmlNsPtr chosen = !uri || existing      ? NULL
                           : document->is_modern ? zl_xml_namespace(document, prefix, uri)
                                                 : zl_dom_attribute_namespace(element, uri, prefix);
+        if (existing && document->is_modern) existing->ns = zl_xml_namespace(document, prefix, uri);
         assign(cx, document, element, existing, chosen, zl_xml_chars(name.local), value);
     }
     zl_dom_name_release(cx, &name);
@@ -373,12 +398,25 @@ static zl_object *set_node(zl_context *cx, zl_object *self, zl_object *object) {
     return zl_dom_put_attribute(cx, document, element, (xmlAttrPtr)attribute);
 }
 
-//@ function DOMElement::setAttributeNode(DOMAttr $attr)
 //@ function DOMElement::setAttributeNodeNS(DOMAttr $attr)
-static zl_value classic_set_node(zl_context *cx, zl_object *self, zl_object *object) {
+static zl_value classic_set_node_ns(zl_context *cx, zl_object *self, zl_object *object) {
     zl_object *replaced = set_node(cx, self, object);
     if (replaced || cx->exception) return zl_dom_or_false(replaced);
     return zl_dom_document(self) == zl_dom_document(object) ? zl_null() : zl_bool(false);
+}
+
+// It replaces an attribute of the same local name, whatever its namespace.
+//@ function DOMElement::setAttributeNode(DOMAttr $attr)
+static zl_value classic_set_node(zl_context *cx, zl_object *self, zl_object *object) {
+    zl_value result = classic_set_node_ns(cx, self, object);
+    const xmlNode *added = zl_is(result, ZL_NULL) ? zl_dom_node(cx, object) : NULL;
+    for (xmlNodePtr old = added ? (xmlNodePtr)added->parent->properties : NULL; old && old != added; old = old->next) {
+        if (!xmlStrEqual(old->name, added->name)) continue;
+        result = zl_dom_value(cx, zl_dom_document(self), old);
+        zl_dom_unlink(zl_dom_document(self), old);
+        break;
+    }
+    return result;
 }
 
 static xmlAttrPtr own_attribute(zl_context *cx, zl_object *self, xmlAttrPtr attribute) {
@@ -402,7 +440,7 @@ static zl_value classic_remove_node(zl_context *cx, zl_object *self, zl_object *
 }
 
 static void mark_id(zl_context *cx, zl_object *self, xmlAttrPtr attribute, bool is_id) {
-    if (!own_attribute(cx, self, attribute) || is_id == (attribute->atype == XML_ATTRIBUTE_ID)) return;
+    if (!own_attribute(cx, self, attribute) || (is_id && attribute->atype == XML_ATTRIBUTE_ID)) return;
     xmlChar *value = xmlNodeGetContent((xmlNodePtr)attribute);
     if (is_id && attribute->doc) xmlAddID(NULL, attribute->doc, value, attribute);
     if (!is_id) zl_xml_forget_id((xmlNodePtr)attribute);
@@ -452,7 +490,8 @@ static zl_object *get_element_by_id(zl_context *cx, zl_object *self, zl_string *
     xmlNodePtr root = zl_dom_node(cx, self);
     if (!root || id->length == 0) return NULL;
     const xmlAttr *known = xmlGetID((xmlDocPtr)root, zl_xml_chars(id));
-    if (known && known->type == XML_ATTRIBUTE_NODE && has_id(known, id) && zl_dom_root((xmlNodePtr)known) == root) {
+    if (known && !(zl_dom_document(self)->settings & ZL_DOM_IDS_CHANGED) && known->type == XML_ATTRIBUTE_NODE &&
+        has_id(known, id) && zl_dom_root((xmlNodePtr)known) == root) {
         return zl_dom_wrap(cx, zl_dom_document(self), known->parent);
     }
     for (xmlNodePtr node = root; node; node = zl_xml_following(node, root, false)) {

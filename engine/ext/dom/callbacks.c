@@ -19,7 +19,7 @@ static zl_object *wrap_any(zl_context *cx, zl_xml_document *document, xmlNodePtr
     }
     if (node->doc == document->tree) return zl_dom_wrap(cx, document, node);
     if (zl_dom_is_document(node)) return zl_dom_new_document(cx, xmlCopyDoc((xmlDocPtr)node, 1), document->is_modern);
-    return zl_dom_wrap(cx, document, zl_dom_copy(document, node, true));
+    return zl_dom_wrap(cx, document, zl_dom_copy(cx, document, node, true));
 }
 
 zl_array *zl_xpath_nodes(zl_context *cx, zl_xml_document *document, const xmlNodeSet *set) {
@@ -148,6 +148,8 @@ void zl_xpath_install(zl_context *cx, zl_xpath_callbacks *callbacks, xmlXPathCon
 static void allow_one(zl_context *cx, zl_xpath_callbacks *callbacks, zl_value key, zl_value value, bool is_in_array) {
     zl_callable callable;
     zl_string *error = NULL;
+    if (!is_in_array && zl_is(value, ZL_STRING) && (!value.string->length || zl_string_has_nul(value.string)))
+        return zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be a valid callback name");
     if (!zl_resolve_callable(cx, value, &callable, &error)) {
         if (!cx->exception)
             zl_throw_argument(cx, ZL_TYPE_ERROR, 1,

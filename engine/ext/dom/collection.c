@@ -97,7 +97,10 @@ static xmlNodePtr next_item(const zl_dom_object *list, const xmlNode *node) {
     xmlNodePtr root = list->base.handle ? list->base.handle->node : NULL;
     if (!root || (root->type == XML_ENTITY_REF_NODE && node) || root->type == XML_DTD_NODE) return NULL;
     do {
-        if (!node) {
+        if (!node && root->type == XML_ENTITY_REF_NODE) {
+            node = (xmlNodePtr)xmlGetDocEntity(root->doc, root->name);
+            return node && is_listed(list, node) ? (xmlNodePtr)node : NULL;
+        } else if (!node) {
             node = list->listing == ZL_LIST_ATTRIBUTES ? (xmlNodePtr)root->properties : root->children;
         } else {
             node = list->listing >= ZL_LIST_BY_NAME ? zl_xml_following(node, root, false) : node->next;
@@ -221,7 +224,10 @@ static zl_object *named_item_ns(zl_context *cx, zl_object *self, zl_string *uri,
 
 static bool has_attribute_value(const xmlNode *element, const char *name, const zl_string *value) {
     const xmlAttr *attribute = zl_dom_attribute_ns(element, NULL, BAD_CAST name);
-    return attribute && attribute->children && xmlStrEqual(attribute->children->content, zl_xml_chars(value));
+    xmlChar *text = attribute ? xmlNodeGetContent((xmlNodePtr)attribute) : NULL;
+    bool is_equal = text && xmlStrEqual(text, zl_xml_chars(value));
+    xmlFree(text);
+    return is_equal;
 }
 
 //@ function Dom\HTMLCollection::namedItem(string $key): ?Dom\Element
@@ -251,6 +257,11 @@ zl_value zl_dom_list_offset(zl_context *cx, zl_object *list, zl_value offset, bo
         bool has_names = zl_class_is(list->class, ZL_CLASS(cx, Dom_HTMLCollection));
         zl_object *element = has_names ? collection_named_item(cx, list, offset.string) : NULL;
         if (is_classic || has_names || quiet) return element ? zl_object_value(element) : zl_null();
+    }
+    if (zl_is(offset, ZL_RESOURCE) && is_token_list(cx, list)) {
+        number = zl_int(zl_to_int(cx, offset));
+        zl_raise(cx, ZL_E_WARNING, "Resource ID#%" PRId64 " used as offset, casting to integer (%" PRId64 ")",
+                 number.integer, number.integer);
     }
     if (!is_classic &&
         !zl_accepts(ZL_TYPE_INT | ZL_TYPE_FLOAT | (is_token_list(cx, list) ? ZL_TYPE_BOOL : 0), number)) {

@@ -113,7 +113,8 @@ static zl_object *create_attribute_ns(zl_context *cx, zl_object *self, zl_string
     const xmlChar *uri = zl_xml_nonempty(namespace);
     zl_dom_name name;
     xmlAttrPtr attribute = NULL;
-    if (zl_dom_check(cx, document, zl_dom_split_name(cx, qualified, uri, true, &name))) {
+    zl_dom_error error = zl_dom_split_name(cx, qualified, uri, true, &name);
+    if (zl_dom_check(cx, document, qualified->length || document->is_modern ? error : ZL_DOM_NAMESPACE)) {
         attribute = xmlNewDocProp(tree, zl_xml_chars(name.local), NULL);
         bool is_declared = uri && !document->is_modern && !zl_xml_is(uri, ZL_XMLNS_NAMESPACE);
         attribute->ns = is_declared ? zl_dom_attribute_namespace(root, uri, zl_xml_chars(name.prefix))
@@ -258,7 +259,7 @@ static zl_object *import_node(zl_context *cx, zl_object *self, zl_object *source
     if (!node) return NULL;
     zl_xml_document *document = zl_dom_document(self);
     if (node->doc == tree && !zl_dom_is_document(node)) return zl_object_retain(source);
-    xmlNodePtr copy = zl_dom_is_document(node) ? NULL : zl_dom_copy(document, node, deep);
+    xmlNodePtr copy = zl_dom_is_document(node) ? NULL : zl_dom_copy(cx, document, node, deep);
     if (!copy && document->is_modern) zl_dom_check(cx, NULL, ZL_DOM_NOT_SUPPORTED);
     if (!copy && !document->is_modern) zl_warn(cx, "Cannot import: Node Type Not Supported");
     xmlNodePtr root = xmlDocGetRootElement(tree);

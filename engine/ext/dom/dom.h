@@ -40,6 +40,7 @@ enum {
     ZL_DOM_SUBSTITUTES_ENTITIES = 16,
     ZL_DOM_DROPS_WHITE_SPACE = 32,
     ZL_DOM_ONLY_WARNS = 64,
+    ZL_DOM_IDS_CHANGED = 128, // The table of IDs may not name the first element that has one.
 };
 
 typedef enum zl_dom_listing {
@@ -160,7 +161,7 @@ void zl_dom_reconcile(zl_xml_document *document, xmlNodePtr element);
 bool zl_dom_contains(const xmlNode *ancestor, const xmlNode *node);
 xmlNodePtr zl_dom_root(const xmlNode *node);
 // For `to`, whose tree is not NULL unless the node has no document either.
-xmlNodePtr zl_dom_copy(zl_xml_document *to, xmlNodePtr node, bool deep);
+xmlNodePtr zl_dom_copy(zl_context *cx, zl_xml_document *to, xmlNodePtr node, bool deep);
 // A document's clone is in a new document, which `*document` then is.
 xmlNodePtr zl_dom_clone(zl_context *cx, zl_xml_document **document, xmlNodePtr node, bool deep);
 // Turns libxml2's declarations of namespaces into attributes.
@@ -219,6 +220,8 @@ ZL_MUST_USE zl_object *zl_dom_new_document(zl_context *cx, xmlDocPtr tree, bool 
 
 // Gives the object a tree in place of the one it had, and keeps its settings.
 void zl_dom_replace_tree(zl_context *cx, zl_object *object, xmlDocPtr tree);
+// The address of a modern document that was read from a path or URL. The library is to free it.
+xmlChar *zl_dom_address_of(zl_context *cx, zl_string *path);
 // `name` may be NULL.
 bool zl_dom_check_encoding(zl_context *cx, const zl_string *name, uint32_t number, const char *complaint);
 // The document, or `part` of it if that is not NULL. NULL on an error.
@@ -229,7 +232,24 @@ zl_value zl_dom_save_to(zl_context *cx, const zl_string *path, zl_string *text);
 xmlNodePtr zl_dom_parse_xml_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,
                                      const zl_string *text);
 
+// encoding.c
+
+// The standard's name for a label, or NULL.
+const char *zl_dom_encoding_named(const char *label, size_t length);
+// To and from UTF-8. Both take the text over, and replace what is invalid or has no form.
+ZL_MUST_USE zl_string *zl_dom_decode_html(zl_context *cx, zl_string *text, const char *encoding);
+ZL_MUST_USE zl_string *zl_dom_encode_html(zl_context *cx, zl_string *text, const char *encoding);
+
 // html.c and serialize.c
+
+// What markup inside the element belongs to: for a <template>, a fragment apart from the tree; else the element.
+xmlNodePtr zl_dom_markup_holder(zl_context *cx, zl_xml_document *document, xmlNodePtr element);
+
+// The same with nothing made, so NULL for a <template> that has had no content.
+static inline const xmlNode *zl_dom_markup_of(const xmlNode *node) {
+    return zl_dom_is_element(node) && zl_xml_is(node->name, "template") && zl_dom_is_html(node, NULL) ? node->psvi
+                                                                                                      : node;
+}
 
 xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,
                                       const zl_string *text);

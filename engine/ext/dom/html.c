@@ -3,14 +3,11 @@
 
 #include "base/arena.h"
 
-#include <errno.h>
 #include <gumbo.h>
-#include <iconv.h>
 #include <libxml/HTMLtree.h>
-#include <libxml/uri.h>
 #include <strings.h>
 
-enum { NO_DEFAULT_NAMESPACE = 1U << 31 };
+enum { NO_DEFAULT_NAMESPACE = 1U << 31, CHUNK_SIZE = 8192 };
 
 typedef struct conversion {
     zl_context *cx;
@@ -76,12 +73,17 @@ static xmlNodePtr convert_node(const conversion *job, const GumboNode *source) {
     return is_implied && job->options & HTML_PARSE_NOIMPLIED ? NULL : convert_element(job, &source->v.element);
 }
 
+xmlNodePtr zl_dom_markup_holder(zl_context *cx, zl_xml_document *document, xmlNodePtr element) {
+    if (!zl_dom_markup_of(element)) zl_xml_keep(cx, document, element->psvi = xmlNewDocFragment(document->tree));
+    return (xmlNodePtr)zl_dom_markup_of(element);
+}
+
 static void convert_children(const conversion *job, const GumboNode *source, xmlNodePtr parent) {
     const GumboVector *children = children_of(source);
     for (unsigned i = 0; children && i < children->length && zl_check_depth(job->cx); i++) {
         xmlNodePtr child = convert_node(job, children->data[i]);
         if (child) zl_dom_insert(job->cx, job->document, parent, child, NULL);
-        convert_children(job, children->data[i], child ?: parent);
+        convert_children(job, children->data[i], child ? zl_dom_markup_holder(job->cx, job->document, child) : parent);
     }
 }
 
@@ -131,33 +133,13 @@ xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document,
     return fragment;
 }
 
-// As the Encoding standard reads the commonest labels.
-static zl_string *standard_encoding(zl_context *cx, const char *label, size_t length) {
-    static const char *const meanings[][2] = {{"UTF-8", "utf-8 utf8"},
-                                              {"windows-1252", "windows-1252 cp1252 iso-8859-1 latin1 ascii us-ascii"},
-                                              {"Shift_JIS", "shift_jis sjis"},
-                                              {"UTF-16LE", "utf-16 utf-16le"},
-                                              {"UTF-16BE", "utf-16be"},
-                                              {"EUC-JP", "euc-jp"},
-                                              {"EUC-KR", "euc-kr"},
-                                              {"GBK", "gbk gb2312"},
-                                              {"gb18030", "gb18030"},
-                                              {"Big5", "big5"},
-                                              {"windows-1251", "windows-1251 cp1251"}};
-    for (size_t i = 0; i < ZL_COUNT_OF(meanings); i++) {
-        if (zl_dom_has_token(meanings[i][1], label, length, true)) return zl_string_from_c(cx, meanings[i][0]);
-    }
-    return zl_string_new(cx, label, length);
-}
-
 // By the byte order mark, which `*skipped` gets the length of, or by a <meta> element near the start.
-static zl_string *sniff_encoding(zl_context *cx, const zl_string *source, size_t *skipped) {
+static const char *sniff_encoding(const zl_string *source, size_t *skipped) {
     enum { PRESCAN_LENGTH = 1024 };
     *skipped = strncmp(source->bytes, "\xEF\xBB\xBF", 3) == 0                                     ? 3
                : !strncmp(source->bytes, "\xFE\xFF", 2) || !strncmp(source->bytes, "\xFF\xFE", 2) ? 2
                                                                                                   : 0;
-    if (*skipped)
-        return *skipped == 3 ? ZL_STR("UTF-8") : source->bytes[0] == '\xFE' ? ZL_STR("UTF-16BE") : ZL_STR("UTF-16LE");
+    if (*skipped) return *skipped == 3 ? "UTF-8" : source->bytes[0] == '\xFE' ? "UTF-16BE" : "UTF-16LE";
     char head[PRESCAN_LENGTH + 1] = "";
     strncat(head, source->bytes, PRESCAN_LENGTH);
     for (const char *meta = head; (meta = strcasestr(meta, "<meta")); meta++) {
@@ -165,49 +147,61 @@ static zl_string *sniff_encoding(zl_context *cx, const zl_string *source, size_t
         if (!at || at > strchrnul(meta, '>')) continue;
         at += strlen("charset");
         at += strspn(at, ZL_HTML_SPACE "=\"'");
-        zl_string *name = standard_encoding(cx, at, strcspn(at, ZL_HTML_SPACE "\"';/>"));
-        xmlCharEncodingHandlerPtr handler =
-            name->length && strncmp(name->bytes, "UTF-16", 6) != 0 ? xmlFindCharEncodingHandler(name->bytes) : NULL;
-        if (handler && xmlCharEncCloseFunc(handler) == 0) return name;
-        zl_string_release(cx, name);
+        const char *name = zl_dom_encoding_named(at, strcspn(at, ZL_HTML_SPACE "\"';/>"));
+        if (name && strncmp(name, "UTF-16", 6) != 0) return name;
     }
-    return ZL_STR("UTF-8");
+    return "UTF-8";
 }
 
-static void close_converter(void *converter) {
-    iconv_close(converter);
+static bool check_encoding(zl_context *cx, const zl_string *label, uint32_t number) {
+    if (!label || zl_dom_encoding_named(label->bytes, label->length)) return true;
+    zl_throw_argument(cx, ZL_VALUE_ERROR, number, "must be a valid document encoding");
+    return false;
 }
 
-// Bytes that the encoding does not allow become U+FFFD.
-static zl_string *decode(zl_context *cx, zl_string *source, size_t skipped, const zl_string *encoding) {
-    iconv_t converter = zl_string_is(encoding, "UTF-8") ? (iconv_t)-1 : iconv_open("UTF-8", encoding->bytes);
-    if (converter == (iconv_t)-1) return zl_string_slice(cx, source, skipped, source->length - skipped);
-    zl_cleanup *cleanup = zl_alloc_zeroed(cx, sizeof *cleanup);
-    zl_cleanup_register(cx, cleanup, close_converter, converter);
-    zl_buffer buffer = {0};
-    char *in = source->bytes + skipped;
-    for (size_t left = source->length - skipped; left > 0;) {
-        size_t room = left + 16;
-        char *out = zl_buffer_reserve(cx, &buffer, room);
-        bool is_invalid = iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
-        buffer.length = out - buffer.bytes;
-        if (is_invalid) zl_buffer_add_text(cx, &buffer, "\xEF\xBF\xBD"), in++, left--;
+// Past the white space and comments that may come before a doctype.
+static const char *first_token(const char *at) {
+    for (const char *end; strncmp(at += strspn(at, ZL_HTML_SPACE), "<!--", 4) == 0; at = end + 3) {
+        if (!(end = strstr(at + 2, "-->"))) return "";
     }
-    zl_cleanup_run(cleanup);
-    zl_free(cx, cleanup);
-    return zl_buffer_finish(cx, &buffer);
+    return at;
 }
 
-static zl_object *new_document(zl_context *cx, const zl_string *encoding) {
+static bool is_standard_doctype(const xmlDtd *doctype) {
+    return zl_xml_is(doctype->name, "html") && !doctype->ExternalID &&
+           (!doctype->SystemID || zl_xml_is(doctype->SystemID, "about:legacy-compat"));
+}
+
+// The one parse error that changes how a whole document behaves. Gumbo keeps the others to itself.
+static void report_doctype(zl_context *cx, const xmlDtd *doctype, const char *text, const char *origin) {
+    const char *at = first_token(text), *line_start = text;
+    if (!strchr(at, '<') || (doctype && is_standard_doctype(doctype))) return;
+    bool is_tag = doctype || (*at == '<' && zl_lower(at[1]) != zl_upper(at[1]));
+    at += doctype ? 2 : is_tag;
+    int length = is_tag ? (int)strcspn(at, ZL_HTML_SPACE "/>") : 1 + (int)strcspn(at + 1, "<"), line = 1;
+    for (const char *end; (end = memchr(line_start, '\n', (size_t)(at - line_start))); line_start = end + 1) {
+        line++;
+    }
+    int column = (int)(at - line_start) + 1;
+    zl_buffer message = {0};
+    zl_buffer_format(cx, &message, "tree error %s-token-in-initial-mode in %s, line: %d, column: %d",
+                     doctype ? "bad-doctype" : "unexpected", origin, line, column);
+    if (length > 1) zl_buffer_format(cx, &message, "-%d", column + length - 1);
+    zl_string *finished = zl_buffer_finish(cx, &message);
+    zl_xml_issue(cx, line, column, origin, finished->bytes);
+    zl_string_release(cx, finished);
+    zl_xml_leave(cx);
+}
+
+static zl_object *new_document(zl_context *cx, const char *encoding) {
     xmlDocPtr tree = htmlNewDocNoDtD(NULL, NULL);
-    tree->encoding = xmlStrdup(zl_xml_chars(encoding));
+    tree->encoding = xmlStrdup(BAD_CAST encoding);
     return zl_dom_new_document(cx, tree, true);
 }
 
 //@ static function Dom\HTMLDocument::createEmpty(path $encoding = "UTF-8"): Dom\HTMLDocument
 static zl_object *html_create_empty(zl_context *cx, zl_string *encoding) {
-    return zl_dom_check_encoding(cx, encoding, 1, "must be a valid document encoding") ? new_document(cx, encoding)
-                                                                                       : NULL;
+    return check_encoding(cx, encoding, 1) ? new_document(cx, encoding->bytes) : NULL;
 }
 
 static bool check_arguments(zl_context *cx, int64_t options, const zl_string *encoding) {
@@ -216,23 +210,43 @@ static bool check_arguments(zl_context *cx, int64_t options, const zl_string *en
                           "contains invalid flags (allowed flags: LIBXML_NOERROR, LIBXML_COMPACT, "
                           "LIBXML_HTML_NOIMPLIED, Dom\\HTML_NO_DEFAULT_NS)");
     }
-    return !cx->exception && zl_dom_check_encoding(cx, encoding, 3, "must be a valid document encoding");
+    return !cx->exception && check_encoding(cx, encoding, 3);
+}
+
+static zl_object *create(zl_context *cx, zl_string *source, int64_t options, const zl_string *override,
+                         const char *origin) {
+    size_t skipped = 0;
+    const char *encoding =
+        override ? zl_dom_encoding_named(override->bytes, override->length) : sniff_encoding(source, &skipped);
+    zl_object *object = new_document(cx, encoding);
+    zl_string *text = zl_dom_decode_html(cx, zl_string_slice(cx, source, skipped, source->length - skipped), encoding);
+    zl_xml_document *document = zl_dom_document(object);
+    parse_into(&(conversion){cx, document, (uint32_t)options}, text, NULL, (xmlNodePtr)document->tree);
+    const xmlDtd *doctype = document->tree->intSubset;
+    if (!(options & XML_PARSE_NOERROR) && (doctype || !(options & HTML_PARSE_NOIMPLIED)))
+        report_doctype(cx, doctype, text->bytes, origin);
+    zl_string_release(cx, text);
+    return object;
 }
 
 //@ static function Dom\HTMLDocument::createFromString(string $source, int $options = 0,
 //@   ?path $overrideEncoding = null): Dom\HTMLDocument
 static zl_object *html_create_from_string(zl_context *cx, zl_string *source, int64_t options, zl_string *override) {
-    if (!check_arguments(cx, options, override)) return NULL;
-    size_t skipped = 0;
-    zl_string *encoding =
-        override ? standard_encoding(cx, override->bytes, override->length) : sniff_encoding(cx, source, &skipped);
-    zl_object *object = new_document(cx, encoding);
-    zl_string *text = decode(cx, source, skipped, encoding);
-    zl_xml_document *document = zl_dom_document(object);
-    parse_into(&(conversion){cx, document, (uint32_t)options}, text, NULL, (xmlNodePtr)document->tree);
-    zl_string_release(cx, text);
-    zl_string_release(cx, encoding);
-    return object;
+    return check_arguments(cx, options, override) ? create(cx, source, options, override, "Entity") : NULL;
+}
+
+// A wrapper need not know its size.
+static zl_string *read_file(zl_context *cx, zl_string *path) {
+    zl_stream_context *context = zl_xml_stream_context(cx);
+    zl_stream *stream = context ? zl_stream_open(cx, path, "rb", ZL_OPEN_REPORT, context) : NULL;
+    if (!stream) return NULL;
+    zl_buffer buffer = {0};
+    for (ssize_t length;
+         (length = zl_stream_read(cx, stream, zl_buffer_reserve(cx, &buffer, CHUNK_SIZE), CHUNK_SIZE)) > 0;) {
+        buffer.length += (size_t)length;
+    }
+    zl_stream_close(cx, stream);
+    return zl_buffer_finish(cx, &buffer);
 }
 
 //@ static function Dom\HTMLDocument::createFromFile(path $path, int $options = 0,
@@ -240,17 +254,11 @@ static zl_object *html_create_from_string(zl_context *cx, zl_string *source, int
 static zl_object *html_create_from_file(zl_context *cx, zl_string *path, int64_t options, zl_string *override) {
     if (strstr(path->bytes, "%00"))
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not contain percent-encoded NUL bytes");
-    zl_string *source = check_arguments(cx, options, override) ? zl_stream_read_file(cx, path, ZL_OPEN_REPORT) : NULL;
+    zl_string *source = check_arguments(cx, options, override) ? read_file(cx, path) : NULL;
     if (!source && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Cannot open file '%s'", path->bytes);
     if (!source) return NULL;
-    zl_object *object = html_create_from_string(cx, source, options, override);
-    zl_string *location = zl_xml_absolute_path(cx, path);
-    xmlChar *escaped = xmlPathToURI(zl_xml_chars(location));
-    if (object)
-        zl_dom_document(object)->tree->URL =
-            xmlStrncatNew(BAD_CAST(location->bytes[0] == '/' ? "file://" : ""), escaped, -1);
-    xmlFree(escaped);
-    zl_string_release(cx, location);
+    zl_object *object = create(cx, source, options, override, path->bytes);
+    zl_dom_document(object)->tree->URL = zl_dom_address_of(cx, path);
     zl_string_release(cx, source);
     return object;
 }
@@ -258,7 +266,7 @@ static zl_object *html_create_from_file(zl_context *cx, zl_string *path, int64_t
 //@ function Dom\HTMLDocument::saveHtml(?Dom\Node $node = null): string
 static zl_string *html_save(zl_context *cx, zl_object *self, zl_object *part) {
     const xmlNode *node = zl_dom_node_to_save(cx, self, part);
-    return node ? zl_dom_encode(cx, zl_dom_html_text(cx, node, false), node->doc->encoding) : NULL;
+    return node ? zl_dom_encode_html(cx, zl_dom_html_text(cx, node, false), (const char *)node->doc->encoding) : NULL;
 }
 
 //@ function Dom\HTMLDocument::saveHtmlFile(path $filename): int|false

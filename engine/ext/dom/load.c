@@ -4,6 +4,7 @@
 #include <libxml/HTMLtree.h>
 #include <libxml/parserInternals.h>
 #include <libxml/relaxng.h>
+#include <libxml/uri.h>
 #include <libxml/xinclude.h>
 #include <libxml/xmlschemas.h>
 
@@ -11,7 +12,7 @@ void zl_dom_replace_tree(zl_context *cx, zl_object *object, xmlDocPtr tree) {
     zl_xml_document *document = zl_xml_document_new(cx, tree);
     if (zl_dom_of(object)->base.handle) {
         const zl_xml_document *old = zl_dom_document(object);
-        document->settings = old->settings;
+        document->settings = old->settings & ~ZL_DOM_IDS_CHANGED;
         document->class_map = old->class_map ? zl_array_retain(old->class_map) : NULL;
     }
     zl_dom_bind(cx, object, document, (xmlNodePtr)tree);
@@ -24,6 +25,8 @@ static bool check_source(zl_context *cx, const zl_string *source, bool is_path, 
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not contain any null bytes");
     } else if (source->length > INT_MAX || options < INT_MIN || options > INT_MAX) {
         zl_warn(cx, source->length > INT_MAX ? "Input string is too long" : "Invalid options");
+        return false;
+    } else if (is_path && source->length >= PATH_MAX) {
         return false;
     }
     zl_xml_enter(cx);
@@ -118,6 +121,16 @@ static zl_object *xml_create_empty(zl_context *cx, zl_string *version, zl_string
     return zl_dom_new_document(cx, tree, true);
 }
 
+xmlChar *zl_dom_address_of(zl_context *cx, zl_string *path) {
+    zl_string *location = zl_xml_absolute_path(cx, path);
+    bool is_local = location->bytes[0] == '/';
+    xmlChar *escaped = is_local ? xmlURIEscapeStr(zl_xml_chars(location), BAD_CAST "/") : NULL;
+    xmlChar *address = is_local ? xmlStrncatNew(BAD_CAST "file://", escaped, -1) : xmlStrdup(zl_xml_chars(location));
+    xmlFree(escaped);
+    zl_string_release(cx, location);
+    return address;
+}
+
 static zl_object *create_from(zl_context *cx, zl_string *source, bool is_path, int64_t options,
                               const zl_string *encoding) {
     enum {
@@ -143,9 +156,15 @@ static zl_object *create_from(zl_context *cx, zl_string *source, bool is_path, i
     if (tree && encoding && !tree->encoding) tree->encoding = xmlStrdup(zl_xml_chars(encoding));
     zl_object *object = tree ? zl_dom_new_document(cx, tree, true) : NULL;
     if (object) zl_dom_modernize(zl_dom_document(object), (xmlNodePtr)tree);
+    if (object && is_path) {
+        xmlChar *address = zl_dom_address_of(cx, source);
+        xmlFree((void *)tree->URL);
+        tree->URL = address;
+    }
     zl_xml_leave(cx);
     if (object || cx->exception) return object;
-    if (is_path && !zl_stream_stat_path(cx, source->bytes, ZL_STAT_QUIET, &(struct stat){0})) {
+    if (is_path && strncmp(source->bytes, "php://", 6) != 0 &&
+        !zl_stream_stat_path(cx, source->bytes, ZL_STAT_QUIET, &(struct stat){0})) {
         zl_throw(cx, ZL_EXCEPTION, "Cannot open file '%s'", source->bytes);
     } else {
         zl_dom_throw(cx, ZL_DOM_SYNTAX, "XML fragment is not well-formed");
@@ -209,7 +228,7 @@ xmlNodePtr zl_dom_parse_xml_fragment(zl_context *cx, zl_xml_document *document, 
     }
     xmlNodePtr fragment = xmlNewDocFragment(document->tree);
     for (xmlNodePtr child = xmlDocGetRootElement(tree)->children; child; child = child->next) {
-        zl_dom_insert(cx, document, fragment, zl_dom_copy(document, child, true), NULL);
+        zl_dom_insert(cx, document, fragment, zl_dom_copy(cx, document, child, true), NULL);
     }
     xmlFreeDoc(tree);
     return fragment;
@@ -337,7 +356,7 @@ static bool validate_by_grammar(zl_context *cx, zl_object *self, xmlRelaxNGParse
 //@ function DOMDocument::schemaValidate(path $filename, int $flags = 0): ~bool
 //@ function Dom\Document::schemaValidate(path $filename, int $flags = 0): bool
 static bool schema_validate(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
-    if (!check_source(cx, name, true, 0)) return false;
+    if (!check_source(cx, name, true, 0)) return conclude(cx, false, "Invalid Schema file source", -1);
     zl_string *path = zl_xml_absolute_path(cx, name);
     xmlSchemaParserCtxtPtr parser = xmlSchemaNewParserCtxt(path->bytes);
     zl_string_release(cx, path);
@@ -354,7 +373,7 @@ static bool schema_validate_source(zl_context *cx, zl_object *self, zl_string *s
 //@ function DOMDocument::relaxNGValidate(path $filename): ~bool
 //@ function Dom\Document::relaxNgValidate(path $filename): bool
 static bool grammar_validate(zl_context *cx, zl_object *self, zl_string *name) {
-    if (!check_source(cx, name, true, 0)) return false;
+    if (!check_source(cx, name, true, 0)) return conclude(cx, false, "Invalid RelaxNG file source", -1);
     zl_string *path = zl_xml_absolute_path(cx, name);
     xmlRelaxNGParserCtxtPtr parser = xmlRelaxNGNewParserCtxt(path->bytes);
     zl_string_release(cx, path);
@@ -405,7 +424,7 @@ static void detach_held_includes(zl_context *cx, zl_xml_document *document) {
             (xmlStrEqual(zl_dom_uri(node), XINCLUDE_NS) || xmlStrEqual(zl_dom_uri(node), XINCLUDE_OLD_NS));
         next = zl_xml_following(node, root, is_include);
         if (!is_include) continue;
-        zl_dom_insert(cx, document, node->parent, zl_dom_copy(document, node, true), node);
+        zl_dom_insert(cx, document, node->parent, zl_dom_copy(cx, document, node, true), node);
         zl_xml_discard(cx, document, node);
     }
 }
@@ -426,6 +445,7 @@ static int64_t document_xinclude(zl_context *cx, zl_object *self, int64_t option
 
 //@ function DOMDocument::xinclude(int $options = 0): ~int|false
 static zl_value classic_xinclude(zl_context *cx, zl_object *self, int64_t options) {
-    int64_t count = document_xinclude(cx, self, options);
+    if (options != (int)options) zl_warn(cx, "Invalid flags");
+    int64_t count = options == (int)options ? document_xinclude(cx, self, options) : 0;
     return count ? zl_int(count) : zl_bool(false);
 }

@@ -420,7 +420,7 @@ static const char *find_range(zl_context *cx, zl_object *self, int64_t offset, i
 //@ function Dom\CharacterData::substringData(int $offset, int $count): string
 static zl_string *data_substring(zl_context *cx, zl_object *self, int64_t offset, int64_t count) {
     size_t start, end;
-    const char *text = find_range(cx, self, offset, count, &start, &end);
+    const char *text = find_range(cx, self, count > INT_MAX ? INT_MAX : offset, count, &start, &end);
     return text ? zl_string_new(cx, text + start, end - start) : NULL;
 }
 

@@ -181,7 +181,8 @@ static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
 
 static zl_value read_item(zl_context *cx, zl_object *list, zl_value offset, zl_access access) {
     if (!zl_is_defined(offset)) {
-        zl_throw(cx, ZL_ERROR, "Cannot append to %s", builtin_ancestor(list->class)->name->bytes);
+        const char *name = builtin_ancestor(list->class)->name->bytes;
+        zl_throw(cx, ZL_ERROR, strchr(name, '\\') ? "Cannot append to %s" : "Cannot access %s without offset", name);
         return zl_undefined();
     }
     return zl_dom_list_offset(cx, list, zl_deref(offset), access == ZL_ACCESS_QUIET);

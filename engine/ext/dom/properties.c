@@ -303,8 +303,9 @@ static zl_value read_node(const subject *it, property which) {
     case P_publicId:
     case P_systemId: return identifier(it, which == P_publicId);
     case P_notationName:
-        return text_or_null(it,
-                            ((xmlEntityPtr)node)->etype == XML_EXTERNAL_GENERAL_UNPARSED_ENTITY ? node->content : NULL);
+        return text_or_null(it, ((xmlEntityPtr)node)->etype == XML_EXTERNAL_GENERAL_UNPARSED_ENTITY
+                                    ? node->content ?: BAD_CAST ""
+                                    : NULL);
     case P_internalSubset: return internal_subset(it);
     default: return read_document(it, which);
     }
@@ -364,9 +365,10 @@ void zl_dom_set_text(zl_context *cx, zl_xml_document *document, xmlNodePtr node,
         return;
     }
     bool is_id = node->type == XML_ATTRIBUTE_NODE && ((xmlAttrPtr)node)->atype == XML_ATTRIBUTE_ID;
+    if (is_id) document->settings |= ZL_DOM_IDS_CHANGED;
     if (is_id && node->doc) xmlRemoveID(node->doc, (xmlAttrPtr)node);
     zl_xml_discard_children(cx, document, node);
-    if (text->length || node->type == XML_ATTRIBUTE_NODE)
+    if (text->length || node->type == XML_ATTRIBUTE_NODE || document->is_modern)
         xmlAddChild(node, xmlNewDocText(node->doc, zl_xml_chars(text)));
     if (is_id && node->doc) xmlAddID(NULL, node->doc, zl_xml_chars(text), (xmlAttrPtr)node);
     if (is_id) ((xmlAttrPtr)node)->atype = XML_ATTRIBUTE_ID;
@@ -407,6 +409,13 @@ static void replace_text(const xmlChar **field, const zl_string *text) {
 }
 
 static void set_encoding(const subject *it, const zl_string *name) {
+    if (it->document->is_modern) {
+        const char *standard = name ? zl_dom_encoding_named(name->bytes, name->length) : NULL;
+        if (!standard) return zl_throw(it->cx, ZL_VALUE_ERROR, "Invalid document encoding");
+        xmlFree((void *)it->document->tree->encoding);
+        it->document->tree->encoding = xmlStrdup(BAD_CAST standard);
+        return;
+    }
     xmlCharEncodingHandlerPtr handler =
         name && !zl_string_has_nul(name) ? xmlFindCharEncodingHandler(name->bytes) : NULL;
     if (!handler || name->length == 0) {
@@ -487,7 +496,7 @@ static void write_subject(const subject *it, property which, zl_value value) {
     if (zl_is(value, ZL_TRUE) == (setting > 0)) it->document->settings |= abs(setting);
 }
 
-static bool is_writable(zl_object *object, property which) {
+static bool is_writable(zl_context *cx, zl_object *object, property which) {
     const zl_xml_handle *handle = zl_dom_of(object)->base.handle;
     subject it = {.node = handle ? handle->node : NULL, .document = handle ? handle->document : NULL};
     if (zl_dom_of(object)->uri && !is_list(object)) return false;
@@ -496,7 +505,7 @@ static bool is_writable(zl_object *object, property which) {
     case P_textContent: return !it.node || has_text_content(&it);
     case P_prefix: return !zl_dom_is_modern(object);
     case P_encoding:
-    case P_version: return !it.node || zl_dom_is_document(it.node);
+    case P_version: return !zl_class_is(object->class, ZL_CLASS(cx, DOMEntity));
     case P_value:
     case P_data:
     case P_substitutedNodeValue:
@@ -523,5 +532,5 @@ bool zl_dom_write(zl_context *cx, zl_object *object, const zl_string *name, zl_v
     subject it;
     if (zl_is_defined(value) && open_subject(cx, object, &it))
         write_subject(&it, is_list(object) ? P_className : which, value);
-    return is_writable(object, which);
+    return is_writable(cx, object, which);
 }

@@ -50,6 +50,7 @@ typedef struct reader {
     zl_arena arena;
     zl_cleanup cleanup;
     const char *at;
+    const char *unsupported; // The name of a known pseudo-class or element that cannot be matched.
     bool failed;
     bool is_quirky;
 } reader;
@@ -149,12 +150,21 @@ static void read_pseudo_class(reader *in, test *added) {
                     .from_end = strcasestr(name, "last"),
                     .of_type = strcasestr(name, "of-type"),
                     .offset = 1};
-    if (accept(in, "(")) {
+    if (is_element ? is_word(name, "after backdrop before first-letter first-line grammar-error inactive-selection "
+                                   "marker placeholder selection spelling-error target-text")
+                   : is_word(name, "blank default dir focus-visible focus-within fullscreen future in-range "
+                                   "indeterminate invalid lang local-link nth-col nth-last-col out-of-range past "
+                                   "target target-within user-invalid valid visited warning")) {
+        in->unsupported = name;
+        in->failed = true;
+    } else if (is_element) {
+        in->failed = true;
+    } else if (accept(in, "(")) {
         added->offset = 0;
         if (is_word(name, "nth-child nth-last-child nth-of-type nth-last-of-type")) {
             read_formula(in, added);
         } else {
-            in->failed |= !is_word(name, "is where not has");
+            in->failed |= !is_word(name, "is where not has current");
             added->kind = is_word(name, "not") ? TEST_NONE_OF : is_word(name, "has") ? TEST_HAS : TEST_ANY_OF;
             added->inner = read_list(in, added->kind == TEST_HAS);
         }
@@ -170,7 +180,7 @@ static void read_pseudo_class(reader *in, test *added) {
         added->kind = TEST_STATE;
     } else if (!is_word(name, "first-child last-child first-of-type last-of-type")) {
         added->kind = TEST_NEVER;
-        in->failed |= !is_element && !is_word(name, "active focus focus-visible focus-within hover target visited");
+        in->failed |= !is_word(name, "active focus hover");
     }
 }
 
@@ -285,6 +295,11 @@ static bool is_disabled(const xmlNode *element) {
     return false;
 }
 
+static bool is_content_editable(const xmlNode *element) {
+    const xmlAttr *attribute = zl_dom_attribute_ns(element, NULL, BAD_CAST "contenteditable");
+    return attribute && !(attribute->children && xmlStrcasecmp(attribute->children->content, BAD_CAST "false") == 0);
+}
+
 static bool state_matches(const char *state, const xmlNode *element) {
     bool is_field = is_html_among(element, "input textarea");
     if (is_word(state, "link any-link")) return is_html_among(element, "a area") && has(element, "href");
@@ -300,7 +315,7 @@ static bool state_matches(const char *state, const xmlNode *element) {
                is_disabled(element) == is_word(state, "disabled");
     }
     bool is_editable = is_field ? !has(element, "readonly") && !is_disabled(element)
-                                : zl_dom_is_html(element, NULL) && has(element, "contenteditable");
+                                : zl_dom_is_html(element, NULL) && is_content_editable(element);
     return is_editable == is_word(state, "read-write");
 }
 
@@ -374,7 +389,16 @@ static zl_array *find(zl_context *cx, zl_object *self, const zl_string *text, se
     *in = (reader){cx, .at = text->bytes, .is_quirky = zl_dom_document(self)->is_quirky};
     zl_cleanup_register(cx, &in->cleanup, zl_dom_free_arena, &in->arena);
     const selector *list = read_list(in, false);
-    if ((in->failed || in->at != text->bytes + text->length) && !cx->exception) {
+    if (in->unsupported && is_word(in->unsupported, "blank")) {
+        zl_dom_throw(cx, ZL_DOM_NOT_SUPPORTED,
+                     ":blank selector is not implemented because CSSWG has not yet decided its semantics "
+                     "(https://github.com/w3c/csswg-drafts/issues/1967)");
+    } else if (in->unsupported) {
+        zl_throw_class(cx, ZL_CLASS(cx, DOMException), ZL_DOM_SYNTAX, "Invalid selector (Selectors. Not supported: %s)",
+                       in->unsupported);
+    } else if (in->failed && in->at > text->bytes && strncmp(in->at - 1, "||", 2) == 0) {
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "contains an unsupported selector");
+    } else if ((in->failed || in->at != text->bytes + text->length) && !cx->exception) {
         zl_throw_class(cx, ZL_CLASS(cx, DOMException), ZL_DOM_SYNTAX,
                        "Invalid selector (Selectors. Unexpected token: %s)", *in->at ? in->at : "END-OF-FILE");
     }

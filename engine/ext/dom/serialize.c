@@ -108,16 +108,23 @@ static void close_html(writer *out, const xmlNode *node) {
     add(out, ">");
 }
 
-zl_string *zl_dom_html_text(zl_context *cx, const xmlNode *root, bool only_children) {
-    writer out = {cx};
+static void add_html(writer *out, const xmlNode *root, bool only_children) {
     for (const xmlNode *node = root; node;) {
-        if (node != root || !only_children) open_html(&out, node);
-        const xmlNode *next = zl_xml_following(node, root, is_void(node) || node->type == XML_ATTRIBUTE_NODE);
+        if (node != root || !only_children) open_html(out, node);
+        const xmlNode *content = zl_dom_markup_of(node);
+        if (content && content != node && zl_check_depth(out->cx)) add_html(out, content, true);
+        const xmlNode *next =
+            zl_xml_following(node, root, content != node || is_void(node) || node->type == XML_ATTRIBUTE_NODE);
         for (const xmlNode *end = next ? next->parent : root->parent; node != end; node = node->parent) {
-            if (node != root || !only_children) close_html(&out, node);
+            if (node != root || !only_children) close_html(out, node);
         }
         node = next;
     }
+}
+
+zl_string *zl_dom_html_text(zl_context *cx, const xmlNode *root, bool only_children) {
+    writer out = {cx};
+    add_html(&out, root, only_children);
     return zl_buffer_finish(cx, &out.buffer);
 }
 
@@ -216,7 +223,7 @@ static const xmlChar *open_xml(writer *out, const xmlNode *element, const xmlCha
     }
     const xmlChar *uri = zl_dom_uri(element);
     const xmlChar *wanted = zl_dom_prefix(element);
-    bool keeps_default = !wanted && (xmlStrEqual(uri, *inherited) || xmlStrEqual(own_default, uri ?: BAD_CAST ""));
+    bool keeps_default = xmlStrEqual(uri, *inherited) || (!wanted && xmlStrEqual(own_default, uri ?: BAD_CAST ""));
     const xmlChar *prefix = uri && !keeps_default ? prefix_for(out, uri, wanted) : NULL;
     bool declares_prefix = !prefix && wanted && !xmlStrEqual(uri, *inherited);
     if (declares_prefix) prefix = bind_new_prefix(out, wanted, uri, first);
@@ -238,6 +245,7 @@ static void add_xml(writer *out, const xmlNode *node, const xmlChar *inherited, 
 // A negative depth means that nothing is indented here or below.
 static void add_xml_children(writer *out, const xmlNode *parent, const xmlChar *inherited, int depth) {
     bool is_element = zl_dom_is_element(parent);
+    if (is_element && parent->psvi && zl_dom_markup_of(parent)) parent = zl_dom_markup_of(parent);
     for (const xmlNode *child = parent->children; child && is_element; child = child->next) {
         if (zl_dom_is_text(child) || child->type == XML_ENTITY_REF_NODE) depth = -1;
     }
@@ -339,7 +347,10 @@ static void insert_markup(zl_context *cx, zl_xml_document *document, xmlNodePtr 
     xmlNodePtr fragment = (is_in_html_document(parent) ? zl_dom_parse_html_fragment
                                                        : zl_dom_parse_xml_fragment)(cx, document, parent, text);
     if (!fragment) return;
-    if (replaced == parent) zl_xml_discard_children(cx, document, parent);
+    if (replaced == parent) {
+        replaced = parent = zl_dom_markup_holder(cx, document, parent);
+        zl_xml_discard_children(cx, document, parent);
+    }
     zl_dom_insert(cx, document, parent, fragment, before);
     zl_xml_discard(cx, document, fragment);
     if (replaced && replaced != parent) zl_xml_discard(cx, document, replaced);

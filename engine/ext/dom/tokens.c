@@ -43,7 +43,9 @@ static void store(zl_context *cx, zl_object *list, zl_array *set) {
 static bool are_valid(zl_context *cx, const zl_value *tokens, uint32_t count) {
     for (uint32_t i = 0; i < count && !cx->exception; i++) {
         const zl_string *token = tokens[i].string;
-        if (zl_string_has_nul(token)) {
+        if (!zl_is(tokens[i], ZL_STRING)) {
+            zl_throw_argument(cx, ZL_TYPE_ERROR, i + 1, "must be of type string, %s given", zl_type_name(tokens[i]));
+        } else if (zl_string_has_nul(token)) {
             zl_throw_argument(cx, ZL_VALUE_ERROR, i + 1, "must not contain any null bytes");
         } else if (token->length == 0) {
             zl_dom_throw(cx, ZL_DOM_SYNTAX, "The empty string is not a valid token");
@@ -62,7 +64,7 @@ static bool tokens_contain(zl_context *cx, zl_object *self, zl_string *token) {
     return found;
 }
 
-//@ function Dom\TokenList::add(string ...$tokens): void
+//@ unchecked function Dom\TokenList::add(string ...$tokens): void
 static void tokens_add(zl_context *cx, zl_object *self, zl_arguments tokens) {
     if (!are_valid(cx, tokens.values, tokens.count)) return;
     zl_array *set = token_set(cx, self);
@@ -72,7 +74,7 @@ static void tokens_add(zl_context *cx, zl_object *self, zl_arguments tokens) {
     store(cx, self, set);
 }
 
-//@ function Dom\TokenList::remove(string ...$tokens): void
+//@ unchecked function Dom\TokenList::remove(string ...$tokens): void
 static void tokens_remove(zl_context *cx, zl_object *self, zl_arguments tokens) {
     if (!are_valid(cx, tokens.values, tokens.count)) return;
     zl_array *set = token_set(cx, self);

@@ -20,11 +20,11 @@ void zl_dom_unlink(zl_xml_document *document, xmlNodePtr node) {
     xmlUnlinkNode(node);
 }
 
-void zl_dom_reconcile(zl_xml_document *document, xmlNodePtr element) {
-    if (document->is_modern || !zl_dom_is_element(element) || !element->doc) return;
-    for (xmlNsPtr *link = &element->nsDef; *link && element->parent;) {
+// Drops the element's declarations that `outside` has in scope too.
+static void drop_repeated_declarations(zl_xml_document *document, xmlNodePtr element, xmlNodePtr outside) {
+    for (xmlNsPtr *link = &element->nsDef; *link && outside;) {
         xmlNsPtr own = *link;
-        const xmlNs *outer = own->href ? xmlSearchNsByHref(element->doc, element->parent, own->href) : NULL;
+        const xmlNs *outer = own->href ? xmlSearchNsByHref(element->doc, outside, own->href) : NULL;
         if (!outer || (own->prefix && !xmlStrEqual(outer->prefix, own->prefix))) {
             link = &own->next;
             continue;
@@ -33,7 +33,21 @@ void zl_dom_reconcile(zl_xml_document *document, xmlNodePtr element) {
         own->next = NULL;
         zl_xml_keep_namespaces(document, own);
     }
+}
+
+void zl_dom_reconcile(zl_xml_document *document, xmlNodePtr element) {
+    if (document->is_modern || !zl_dom_is_element(element) || !element->doc) return;
+    drop_repeated_declarations(document, element, element->parent);
     xmlReconciliateNs(element->doc, element);
+}
+
+// For what comes out of a fragment, which is tidied all the way down.
+static void reconcile_below(zl_xml_document *document, xmlNodePtr root) {
+    if (document->is_modern || !zl_dom_is_element(root) || !root->doc || !root->children) return;
+    for (xmlNodePtr node = root->children; node; node = zl_xml_following(node, root, false)) {
+        if (zl_dom_is_element(node)) drop_repeated_declarations(document, node, node->parent);
+    }
+    xmlReconciliateNs(root->doc, root);
 }
 
 // The library's own functions would merge text nodes, and free one of them.
@@ -59,8 +73,9 @@ void zl_dom_insert(zl_context *cx, zl_xml_document *document, xmlNodePtr parent,
         link_node(document, parent, node, before);
         return;
     }
-    while (node->children) {
-        link_node(document, parent, node->children, before);
+    for (xmlNodePtr child; (child = node->children);) {
+        link_node(document, parent, child, before);
+        if (parent->type != XML_DOCUMENT_FRAG_NODE) reconcile_below(document, child);
     }
 }
 
@@ -135,9 +150,11 @@ static bool is_valid_insertion(zl_context *cx, zl_xml_document *document, const 
         error = ZL_DOM_HIERARCHY;
     } else if (before && (before->parent != parent || before->type == XML_ATTRIBUTE_NODE)) {
         error = ZL_DOM_NOT_FOUND;
-    } else if (zl_dom_is_document(node) || node->type == XML_ATTRIBUTE_NODE || is_declaration(node) || !parent->doc) {
+    } else if (zl_dom_is_document(node) || node->type == XML_ATTRIBUTE_NODE || is_declaration(node) ||
+               (node->type == XML_ENTITY_REF_NODE && document->is_modern &&
+                parent->doc->type == XML_HTML_DOCUMENT_NODE)) {
         error = ZL_DOM_HIERARCHY;
-    } else if (is_read_only(parent) || (node->parent && node->doc && is_read_only(node->parent))) {
+    } else if ((parent->doc && is_read_only(parent)) || (node->parent && node->doc && is_read_only(node->parent))) {
         error = ZL_DOM_READ_ONLY;
     }
     if (!zl_dom_check(cx, document, error)) return false;
@@ -280,7 +297,7 @@ static bool check_arguments(zl_context *cx, zl_object *self, const xmlNode *pare
         bool is_foreign = node->doc != document->tree && (node->doc || !document->is_modern);
         bool is_misplaced = node->type == XML_ATTRIBUTE_NODE || zl_dom_is_document(node) || is_declaration(node) ||
                             (node->type == XML_DTD_NODE && arguments.count > 1) || zl_dom_contains(node, parent) ||
-                            (node->parent && is_read_only(node->parent));
+                            (node->parent && node->doc && is_read_only(node->parent));
         if (!zl_dom_check(cx, document,
                           is_foreign     ? ZL_DOM_WRONG_DOCUMENT
                           : is_misplaced ? ZL_DOM_HIERARCHY
@@ -300,7 +317,8 @@ static bool is_among(const xmlNode *node, zl_arguments arguments) {
 typedef enum position { FIRST_CHILD, LAST_CHILD, ONLY_CHILDREN, BEFORE, AFTER, INSTEAD } position;
 
 static xmlNodePtr gather(zl_context *cx, zl_xml_document *document, zl_arguments arguments) {
-    if (arguments.count == 1 && node_argument(arguments.values[0])) return node_argument(arguments.values[0]);
+    xmlNodePtr only = arguments.count == 1 ? node_argument(arguments.values[0]) : NULL;
+    if (only) return only;
     xmlNodePtr fragment = xmlNewDocFragment(document->tree);
     for (uint32_t i = 0; i < arguments.count; i++) {
         xmlNodePtr node = node_argument(arguments.values[i])
@@ -482,19 +500,19 @@ void zl_dom_modernize(zl_xml_document *document, xmlNodePtr root) {
     }
 }
 
-static xmlNodePtr copy_modern_node(zl_xml_document *to, xmlNodePtr node) {
+static xmlNodePtr copy_modern_node(zl_context *cx, zl_xml_document *to, xmlNodePtr node) {
     if (node->type == XML_ATTRIBUTE_NODE) {
         xmlNodePtr copy = (xmlNodePtr)xmlNewDocProp(to->tree, node->name, NULL);
         copy->ns = kept_namespace(to, node->ns);
         xmlAddChildList(copy, xmlDocCopyNodeList(to->tree, node->children));
         return copy;
     }
-    if (!zl_dom_is_element(node)) return zl_dom_copy(&(zl_xml_document){to->tree}, node, false);
+    if (!zl_dom_is_element(node)) return zl_dom_copy(cx, &(zl_xml_document){to->tree}, node, false);
     xmlNodePtr copy = xmlNewDocNode(to->tree, kept_namespace(to, node->ns), node->name, NULL);
     copy->line = node->line;
     xmlAttrPtr last = NULL;
     for (xmlAttrPtr attribute = node->properties; attribute; attribute = attribute->next) {
-        xmlAttrPtr added = (xmlAttrPtr)copy_modern_node(to, (xmlNodePtr)attribute);
+        xmlAttrPtr added = (xmlAttrPtr)copy_modern_node(cx, to, (xmlNodePtr)attribute);
         added->parent = copy;
         added->prev = last;
         last = *(last ? &last->next : &copy->properties) = added;
@@ -503,25 +521,35 @@ static xmlNodePtr copy_modern_node(zl_xml_document *to, xmlNodePtr node) {
     return copy;
 }
 
-static void copy_modern_children(zl_xml_document *to, xmlNodePtr copy, xmlNodePtr root) {
+static void copy_modern_children(zl_context *cx, zl_xml_document *to, xmlNodePtr copy, xmlNodePtr root);
+
+static void copy_template_content(zl_context *cx, zl_xml_document *to, xmlNodePtr copy, const xmlNode *node) {
+    xmlNodePtr content = (xmlNodePtr)zl_dom_markup_of(node);
+    if (content && content != node && zl_check_depth(cx))
+        copy_modern_children(cx, to, zl_dom_markup_holder(cx, to, copy), content);
+}
+
+static void copy_modern_children(zl_context *cx, zl_xml_document *to, xmlNodePtr copy, xmlNodePtr root) {
+    copy_template_content(cx, to, copy, root);
     const xmlNode *original_parent = root;
     for (xmlNodePtr node = zl_xml_following(root, root, false); node; node = zl_xml_following(node, root, false)) {
         for (; original_parent != node->parent; original_parent = original_parent->parent) {
             copy = copy->parent;
         }
-        xmlNodePtr child = copy_modern_node(to, node);
+        xmlNodePtr child = copy_modern_node(cx, to, node);
         if (!child) return;
         link_node(to, copy, child, NULL);
+        copy_template_content(cx, to, child, node);
         copy = child;
         original_parent = node;
     }
 }
 
-xmlNodePtr zl_dom_copy(zl_xml_document *to, xmlNodePtr node, bool deep) {
+xmlNodePtr zl_dom_copy(zl_context *cx, zl_xml_document *to, xmlNodePtr node, bool deep) {
     if (is_declaration(node)) return NULL;
     if (to->is_modern) {
-        xmlNodePtr copy = copy_modern_node(to, node);
-        if (copy && deep && node->type != XML_ATTRIBUTE_NODE) copy_modern_children(to, copy, node);
+        xmlNodePtr copy = copy_modern_node(cx, to, node);
+        if (copy && deep && node->type != XML_ATTRIBUTE_NODE) copy_modern_children(cx, to, copy, node);
         return copy;
     }
     if (node->type == XML_DTD_NODE) {
@@ -544,14 +572,14 @@ xmlNodePtr zl_dom_copy(zl_xml_document *to, xmlNodePtr node, bool deep) {
 
 xmlNodePtr zl_dom_clone(zl_context *cx, zl_xml_document **document, xmlNodePtr node, bool deep) {
     const zl_xml_document *original = *document;
-    if (!zl_dom_is_document(node)) return zl_dom_copy(*document, node, deep);
+    if (!zl_dom_is_document(node)) return zl_dom_copy(cx, *document, node, deep);
     xmlDocPtr tree = xmlCopyDoc((xmlDocPtr)node, deep && !original->is_modern);
     zl_xml_document *copy = *document = zl_xml_document_new(cx, tree);
     copy->is_modern = original->is_modern;
     copy->is_quirky = original->is_quirky;
     copy->settings = original->settings;
     copy->class_map = original->class_map ? zl_array_retain(original->class_map) : NULL;
-    if (deep && copy->is_modern) copy_modern_children(copy, (xmlNodePtr)tree, node);
+    if (deep && copy->is_modern) copy_modern_children(cx, copy, (xmlNodePtr)tree, node);
     return (xmlNodePtr)tree;
 }
 

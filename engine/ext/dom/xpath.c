@@ -96,12 +96,15 @@ static void xpath_construct(zl_context *cx, zl_object *object, zl_object *docume
         zl_throw(cx, ZL_ERROR, "Cannot construct %s again while it evaluates an expression",
                  object->class->name->bytes);
     if (cx->exception) return;
+    zl_xpath_callbacks forgotten = self->callbacks;
+    self->callbacks = (zl_xpath_callbacks){0};
     close_context(cx, self);
     self->handle = zl_xml_acquire(cx, zl_dom_document(document), tree);
     self->context = xmlXPathNewContext((xmlDocPtr)tree);
     self->registers_node_namespaces = registers_node_namespaces;
     zl_cleanup_register(cx, &self->cleanup, (void (*)(void *))xmlXPathFreeContext, self->context);
     zl_xpath_install(cx, &self->callbacks, self->context);
+    zl_xpath_release(cx, &forgotten);
 }
 
 static xpath *ready(zl_context *cx, zl_object *object) {

@@ -89,6 +89,10 @@ static zl_xml_handle *handle_for(zl_context *cx, zl_xml_document *document, xmlN
     return handle;
 }
 
+void zl_xml_keep(zl_context *cx, zl_xml_document *document, xmlNodePtr node) {
+    handle_for(cx, document, node);
+}
+
 zl_xml_handle *zl_xml_acquire(zl_context *cx, zl_xml_document *document, xmlNodePtr node) {
     zl_xml_handle *handle = handle_for(cx, document, node);
     handle->document->users += handle->refs++ == 0;
@@ -226,6 +230,8 @@ static void adopt_one(const adoption *move, xmlNodePtr node) {
 static void adopt_tree(const adoption *move, xmlNodePtr root) {
     for (xmlNodePtr node = root; node; node = zl_xml_following(node, root, false)) {
         adopt_one(move, node);
+        if (move->from->is_modern && node->type == XML_ELEMENT_NODE && node->psvi)
+            adopt_tree(move, node->psvi); // A template's content.
         for (xmlAttrPtr attribute = node->type == XML_ELEMENT_NODE ? node->properties : NULL; attribute;
              attribute = attribute->next) {
             adopt_tree(move, (xmlNodePtr)attribute);

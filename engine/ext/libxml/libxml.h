@@ -65,6 +65,8 @@ void zl_xml_report(void *data, const char *format, ...) ZL_PRINTF(2);
 // Adds to the list of errors if scripts asked for one, else warns.
 void zl_xml_issue(zl_context *cx, int line, int column, const char *file, const char *message);
 
+// The one from libxml_set_streams_context(), or the default. NULL on an exception.
+zl_stream_context *zl_xml_stream_context(zl_context *cx);
 // Each holds a count of the stream until the library closes it.
 xmlParserInputBufferPtr zl_xml_input_of(zl_context *cx, zl_stream *stream);
 xmlOutputBufferPtr zl_xml_output_to(zl_context *cx, zl_stream *stream, xmlCharEncodingHandlerPtr encoder);
@@ -118,6 +120,8 @@ zl_xml_document *zl_xml_document_new(zl_context *cx, xmlDocPtr tree);
 ZL_MUST_USE zl_xml_handle *zl_xml_acquire(zl_context *cx, zl_xml_document *document, xmlNodePtr node);
 // NULL is allowed.
 void zl_xml_release(zl_context *cx, zl_xml_handle *handle);
+// Makes a node that has no parent last as long as its document.
+void zl_xml_keep(zl_context *cx, zl_xml_document *document, xmlNodePtr node);
 // Takes the node out of its tree and frees whatever of it has no handle.
 void zl_xml_discard(zl_context *cx, zl_xml_document *document, xmlNodePtr node);
 void zl_xml_discard_children(zl_context *cx, zl_xml_document *document, xmlNodePtr node);

@@ -285,9 +285,7 @@ static void run_open(zl_context *cx, void *data) {
     zl_stream_target target = {0};
     bool may_exist = call->writes || !zl_stream_locate(cx, path->bytes, 0, &target) || !target.wrapper->stat ||
                      target.wrapper->stat(cx, &target, ZL_STAT_QUIET, &(struct stat){0});
-    zl_value context = ZL_STATE(cx, xml_state)->stream_context;
-    zl_stream_context *options =
-        may_exist ? zl_stream_context_of(cx, zl_is(context, ZL_RESOURCE) ? context.resource : NULL) : NULL;
+    zl_stream_context *options = may_exist ? zl_xml_stream_context(cx) : NULL;
     if (options) call->stream = zl_stream_open(cx, path, call->writes ? "wb" : "rb", ZL_OPEN_REPORT, options);
     zl_string_release(cx, path);
 }
@@ -411,6 +409,11 @@ zl_string *zl_xml_absolute_path(zl_context *cx, zl_string *path) {
     char buffer[PATH_MAX];
     const char *absolute = zl_path_scheme_length(local) ? NULL : zl_path_expand(cx, local, buffer);
     return absolute ? zl_string_from_c(cx, absolute) : zl_string_retain(path);
+}
+
+zl_stream_context *zl_xml_stream_context(zl_context *cx) {
+    zl_value context = ZL_STATE(cx, xml_state)->stream_context;
+    return zl_stream_context_of(cx, zl_is(context, ZL_RESOURCE) ? context.resource : NULL);
 }
 
 xmlChar *zl_xml_base_directory(zl_context *cx) {

@@ -357,7 +357,8 @@ static void list_children(zl_context *cx, zl_array *properties, zl_object *objec
 // Like elements that each hold one leaf are shown as a list.
 static bool shows_as_list(const xmlNode *first) {
     const xmlNode *child = first->children;
-    return child && !child->next && !child->children && first->parent && first->parent->children != first->parent->last;
+    return child && !child->next && !child->children && (child->type != XML_ELEMENT_NODE || first->next) &&
+           first->parent && first->parent->children != first->parent->last;
 }
 
 zl_array *zl_simple_properties(zl_context *cx, zl_object *object, zl_purpose purpose) {

@@ -201,6 +201,13 @@ static zl_array *simple_get_doc_namespaces(zl_context *cx, zl_object *self, bool
              declared = declared->next) {
             add_namespace(cx, namespaces, declared->prefix, declared->href);
         }
+        // A tree of the Dom namespace has its declarations as attributes.
+        for (const xmlAttr *attribute = node->type == XML_ELEMENT_NODE ? node->properties : NULL; attribute;
+             attribute = attribute->next) {
+            if (!attribute->ns || !zl_xml_is(attribute->ns->href, "http://www.w3.org/2000/xmlns/")) continue;
+            add_namespace(cx, namespaces, attribute->ns->prefix ? attribute->name : NULL,
+                          attribute->children ? attribute->children->content ?: BAD_CAST "" : BAD_CAST "");
+        }
     }
     return namespaces;
 }
