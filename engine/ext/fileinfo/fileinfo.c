@@ -64,14 +64,13 @@ static bool construct(zl_context *cx, zl_object *self, int64_t flags, zl_string 
     magic_t own = NULL;
     if (database && database->length > 0) {
         char buffer[PATH_MAX];
-        const char *path = zl_path_normalize(cx, database->bytes, buffer);
-        if (!path) {
-            zl_warn(cx, "File name is longer than the maximum allowed path length on this platform (%d): %s", PATH_MAX,
-                    database->bytes);
-            return false;
-        }
-        if (!zl_path_allowed(cx, path, true)) return false;
-        if (access(path, R_OK) != 0) zl_warn_about(cx, path, "Failed to open stream: %s", zl_error_text(errno));
+        if (!zl_path_allowed(cx, database->bytes, true)) return false;
+        const char *path = database->length < PATH_MAX ? zl_path_expand(cx, database->bytes, buffer) : NULL;
+        if (!path) return false;
+        int error = access(path, R_OK) == 0 ? 0 : errno;
+        // One warning for the compiled form that is looked for, and one for the source.
+        for (int form = 0; form < 2 && error && !cx->exception; form++)
+            zl_warn_about(cx, path, "Failed to open stream: %s", zl_error_text(error));
         // To the library a colon separates several paths, which would get past open_basedir.
         own = cx->exception || strchr(path, ':') ? NULL : load_database(path);
         if (!own && !cx->exception) zl_warn(cx, "Failed to load magic database at \"%s\"", path);
@@ -87,7 +86,7 @@ static bool construct(zl_context *cx, zl_object *self, int64_t flags, zl_string 
 //@ function finfo::__construct(int $flags = FILEINFO_NONE, ?path $magic_database = null)
 static void finfo_construct(zl_context *cx, zl_object *self, int64_t flags, zl_string *database) {
     const zl_class *outer = zl_warnings_throw(cx, ZL_CLASS(cx, Exception));
-    construct(cx, self, flags, database);
+    if (!construct(cx, self, flags, database) && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Constructor failed");
     zl_warnings_throw(cx, outer);
 }
 
@@ -117,6 +116,14 @@ static void finfo_set_flags(zl_context *cx, zl_object *self, int64_t flags) {
     if (info) info->flags = flags;
 }
 
+// The library gives up on UTF-32 that holds what is no character.
+static zl_string *identify_bad_text(zl_context *cx, int64_t flags, const zl_string *sample) {
+    return zl_string_format(cx, "application/octet-stream%s",
+                            !(flags & MAGIC_MIME_ENCODING) ? ""
+                            : sample->bytes[0]             ? "; charset=utf-32le"
+                                                           : "; charset=utf-32be");
+}
+
 // Flags of 0 are the object's.
 static zl_string *identify(zl_context *cx, const finfo *info, int64_t flags, const zl_string *sample) {
     system_magic *shared = ZL_LASTING_STATE(cx, system_magic);
@@ -126,8 +133,15 @@ static zl_string *identify(zl_context *cx, const finfo *info, int64_t flags, con
         zl_warn(cx, "Failed to load magic database");
         return NULL;
     }
-    magic_setflags(cookie, (int)((flags ? flags : info->flags) & SAFE_FLAGS));
+    flags = (flags ? flags : info->flags) & SAFE_FLAGS;
+    magic_setflags(cookie, (int)flags);
     const char *answer = magic_buffer(cookie, sample->bytes, sample->length);
+    // The system's database rates a closure in a PHP script above its opening tag.
+    if (answer && strncmp(sample->bytes, "<?php", 5) == 0 && strcasestr(answer, "javascript"))
+        answer = magic_buffer(cookie, sample->bytes, strcspn(sample->bytes, "("));
+    bool is_utf32 =
+        sample->length >= 4 && (!memcmp(sample->bytes, "\xFF\xFE\0\0", 4) || !memcmp(sample->bytes, "\0\0\xFE\xFF", 4));
+    if (!answer && flags & MAGIC_MIME_TYPE && is_utf32) return identify_bad_text(cx, flags, sample);
     if (!answer) zl_warn(cx, "Failed identify data %d:%s", magic_errno(cookie), magic_error(cookie));
     return answer ? zl_string_from_c(cx, answer) : NULL;
 }

@@ -42,7 +42,8 @@ static bool fit_vector(zl_ssl *ssl, const cipher_job *job, const zl_string *vect
     if (job->encrypts && wanted && !vector->length && !is_authenticated(job)) {
         zl_ssl_fail(ssl, "Using an empty Initialization Vector (iv) is potentially insecure and not recommended");
     }
-    if (vector->length == wanted) return true;
+    // CCM reports a length of 12, but starts with 7.
+    if (vector->length == wanted && !has_mode(job, EVP_CIPH_CCM_MODE)) return true;
     if (is_authenticated(job)) {
         return (vector->length &&
                 EVP_CIPHER_CTX_ctrl(job->context, EVP_CTRL_AEAD_SET_IVLEN, (int)vector->length, NULL) == 1) ||

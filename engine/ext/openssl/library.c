@@ -179,6 +179,11 @@ const char *zl_ssl_path(zl_ssl *ssl, const zl_string *path, zl_ssl_place place) 
     }
     char buffer[PATH_MAX];
     const char *given = path->bytes + (names_file(path) ? strlen("file://") : 0);
+    if (path->length >= PATH_MAX) {
+        zl_warn_about(ssl->cx, ssl->cx->frame->function->parameters[place.number - 1].name->bytes,
+                      "%smust be a valid file path", place.detail);
+        return NULL;
+    }
     const char *resolved = *given ? zl_path_resolve(ssl->cx, given, buffer) : given;
     return resolved ? ((zl_string *)zl_ssl_hold(ssl, zl_string_from_c(ssl->cx, resolved), NULL))->bytes : NULL;
 }
@@ -258,7 +263,7 @@ X509 *zl_ssl_certificate(zl_ssl *ssl, zl_value value, zl_ssl_place place) {
 
 X509 *zl_ssl_require_certificate(zl_ssl *ssl, zl_value value, uint32_t number) {
     X509 *certificate = zl_ssl_certificate(ssl, value, ZL_ARGUMENT(number));
-    if (!certificate) zl_ssl_fail(ssl, "X.509 Certificate cannot be retrieved");
+    if (!certificate) zl_warn(ssl->cx, "X.509 Certificate cannot be retrieved");
     return certificate;
 }
 

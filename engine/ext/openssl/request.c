@@ -3,39 +3,80 @@
 
 #include <limits.h>
 
-static bool add_entry(zl_ssl *ssl, X509_REQ *request, int id, const char *text, bool is_attribute) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (is_attribute
-            ? X509_REQ_add1_attr_by_NID(request, id, MBSTRING_UTF8, bytes, -1)
-            : X509_NAME_add_entry_by_NID(X509_REQ_get_subject_name(request), id, MBSTRING_UTF8, bytes, -1, -1, 0)) {
-        return true;
-    }
-    return zl_ssl_fail(ssl,
-                       "%s %d -> %s (failed; check error queue and value of string_mask OpenSSL option if illegal "
-                       "characters are reported)",
-                       is_attribute ? "attributes: add_attr_by_NID" : "dn: add_entry_by_NID", id, text);
+// A request that is being filled in. The library keeps extra names of objects and the string mask for the whole
+// process, so those of the configuration are applied here instead.
+typedef struct form {
+    zl_ssl *ssl;
+    const zl_ssl_settings *settings;
+    X509_REQ *request;
+    unsigned long mask;
+} form;
+
+static ASN1_OBJECT *object_named(const form *it, const char *name) {
+    ERR_set_mark();
+    const char *section = NCONF_get_string(it->settings->file, NULL, "oid_section");
+    const char *number = section ? NCONF_get_string(it->settings->file, section, name) : NULL;
+    ASN1_OBJECT *object = OBJ_txt2obj(name, 0) ?: number ? OBJ_txt2obj(number, 1) : NULL;
+    ERR_pop_to_mark();
+    return ZL_OWN(it->ssl, ASN1_OBJECT, object);
 }
 
-static bool add_values(zl_ssl *ssl, X509_REQ *request, int id, zl_value value, bool is_attribute) {
+static unsigned long string_mask(const char *name) {
+    if (!name) return B_ASN1_UTF8STRING;
+    if (strncmp(name, "MASK:", 5) == 0) return strtoul(name + 5, NULL, 0);
+    if (strcmp(name, "nombstr") == 0) return ~(unsigned long)(B_ASN1_BMPSTRING | B_ASN1_UTF8STRING);
+    if (strcmp(name, "pkix") == 0) return ~(unsigned long)B_ASN1_T61STRING;
+    return strcmp(name, "default") == 0 ? ULONG_MAX : B_ASN1_UTF8STRING;
+}
+
+static ASN1_STRING *encode(const form *it, const ASN1_OBJECT *field, const char *text) {
+    const ASN1_STRING_TABLE *rule = ASN1_STRING_TABLE_get(OBJ_obj2nid(field));
+    unsigned long types = !rule                          ? DIRSTRING_TYPE & it->mask
+                          : rule->flags & STABLE_NO_MASK ? rule->mask
+                                                         : rule->mask & it->mask;
+    ASN1_STRING *string = NULL;
+    ASN1_mbstring_ncopy(&string, (const unsigned char *)text, -1, MBSTRING_UTF8, types, rule ? rule->minsize : 0,
+                        rule ? rule->maxsize : 0);
+    return ZL_OWN(it->ssl, ASN1_STRING, string);
+}
+
+static bool try_entry(const form *it, const ASN1_OBJECT *field, const char *text, bool is_attribute) {
+    const ASN1_STRING *string = field ? encode(it, field, text) : NULL;
+    if (!string) return false;
+    return is_attribute ? X509_REQ_add1_attr_by_OBJ(it->request, field, string->type, string->data, string->length)
+                        : X509_NAME_add_entry_by_OBJ(X509_REQ_get_subject_name(it->request), field, string->type,
+                                                     string->data, string->length, -1, 0);
+}
+
+#define ENTRY_FAILED                                                                                                   \
+    "(failed; check error queue and value of string_mask OpenSSL option if illegal characters are reported)"
+
+static bool add_entry(const form *it, const ASN1_OBJECT *field, const char *text, bool is_attribute) {
+    return try_entry(it, field, text, is_attribute) ||
+           zl_ssl_fail(it->ssl, "%s %d -> %s " ENTRY_FAILED,
+                       is_attribute ? "attributes: add_attr_by_NID" : "dn: add_entry_by_NID", OBJ_obj2nid(field), text);
+}
+
+static bool add_values(const form *it, const ASN1_OBJECT *field, zl_value value, bool is_attribute) {
     bool several = zl_is(value, ZL_ARRAY) && !is_attribute, added = true;
     zl_retain(value);
     for (uint32_t i = 0; added && i < (several ? value.array->used : 1); i++) {
         if (several && !zl_is_defined(value.array->values[i])) continue;
-        zl_string *text = zl_ssl_text(ssl, several ? value.array->values[i] : value);
-        added = text && add_entry(ssl, request, id, text->bytes, is_attribute);
+        zl_string *text = zl_ssl_text(it->ssl, several ? value.array->values[i] : value);
+        added = text && add_entry(it, field, text->bytes, is_attribute);
     }
-    zl_release(ssl->cx, value);
+    zl_release(it->ssl->cx, value);
     return added;
 }
 
-static bool add_given(zl_ssl *ssl, X509_REQ *request, const zl_array *fields, bool are_attributes) {
+static bool add_given(const form *it, const zl_array *fields, bool are_attributes) {
     ZL_ARRAY_EACH (fields, position) {
         zl_value key = zl_array_key_at(fields, position);
         if (!zl_is(key, ZL_STRING)) continue;
-        int id = OBJ_txt2nid(key.string->bytes);
-        if (id && !add_values(ssl, request, id, zl_deref(fields->values[position]), are_attributes)) return false;
-        if (!id)
-            zl_ssl_fail(ssl,
+        const ASN1_OBJECT *field = object_named(it, key.string->bytes);
+        if (field && !add_values(it, field, zl_deref(fields->values[position]), are_attributes)) return false;
+        if (!field)
+            zl_ssl_fail(it->ssl,
                         are_attributes ? "attributes: %s is not a recognized attribute name"
                                        : "dn: %s is not a recognized name",
                         key.string->bytes);
@@ -44,44 +85,42 @@ static bool add_given(zl_ssl *ssl, X509_REQ *request, const zl_array *fields, bo
 }
 
 // The file gives defaults as "countryName_default", or as "0.organizationName_default" where a field repeats.
-static bool add_default_names(zl_ssl *ssl, X509_REQ *request, const STACK_OF(CONF_VALUE) * section) {
+static bool add_default_names(const form *it, const STACK_OF(CONF_VALUE) * section) {
     for (int i = 0; i < sk_CONF_VALUE_num(section); i++) {
         const CONF_VALUE *line = sk_CONF_VALUE_value(section, i);
         const char *mark = strpbrk(line->name, ":,."), *name = mark ? mark + 1 : line->name,
                    *suffix = strstr(name, "_default");
         if (!suffix || suffix[strlen("_default")]) continue;
-        zl_string *field = zl_ssl_hold(ssl, zl_string_new(ssl->cx, name, (size_t)(suffix - name)), NULL);
-        int id = OBJ_txt2nid(field->bytes);
-        if (X509_NAME_get_index_by_NID(X509_REQ_get_subject_name(request), id, -1) >= 0) continue;
-        if (!add_entry(ssl, request, id, line->value, false)) return false;
+        zl_string *bare = zl_ssl_hold(it->ssl, zl_string_new(it->ssl->cx, name, (size_t)(suffix - name)), NULL);
+        const ASN1_OBJECT *field = object_named(it, bare->bytes);
+        if (field && X509_NAME_get_index_by_OBJ(X509_REQ_get_subject_name(it->request), field, -1) >= 0) continue;
+        if (!add_entry(it, field, line->value, false)) return false;
     }
     return true;
 }
 
-static bool add_default_attributes(zl_ssl *ssl, X509_REQ *request, const STACK_OF(CONF_VALUE) * section) {
+static bool add_default_attributes(const form *it, const STACK_OF(CONF_VALUE) * section) {
     for (int i = 0; i < sk_CONF_VALUE_num(section); i++) {
         const CONF_VALUE *line = sk_CONF_VALUE_value(section, i);
-        if (X509_REQ_get_attr_by_NID(request, OBJ_txt2nid(line->name), -1) >= 0) continue;
-        if (X509_REQ_add1_attr_by_txt(request, line->name, MBSTRING_UTF8, (unsigned char *)line->value, -1)) continue;
-        return zl_ssl_fail(ssl,
-                           "add1_attr_by_txt %s -> %s (failed; check error queue and value of string_mask OpenSSL "
-                           "option if illegal characters are reported)",
-                           line->name, line->value);
+        const ASN1_OBJECT *field = object_named(it, line->name);
+        if (field && X509_REQ_get_attr_by_OBJ(it->request, field, -1) >= 0) continue;
+        if (!try_entry(it, field, line->value, true))
+            return zl_ssl_fail(it->ssl, "add1_attr_by_txt %s -> %s " ENTRY_FAILED, line->name, line->value);
     }
     return true;
 }
 
 static bool describe(zl_ssl *ssl, X509_REQ *request, const zl_ssl_settings *settings, const zl_array *names,
                      const zl_array *attributes) {
+    const form it = {ssl, settings, request, string_mask(zl_ssl_setting(ssl, settings, NULL, "string_mask"))};
     const char *name_section = zl_ssl_setting(ssl, settings, NULL, "distinguished_name");
     const char *attribute_section = zl_ssl_setting(ssl, settings, NULL, "attributes");
-    if (!name_section || !add_given(ssl, request, names, false) ||
-        !add_default_names(ssl, request, NCONF_get_section(settings->file, name_section)))
+    if (!name_section || !add_given(&it, names, false) ||
+        !add_default_names(&it, NCONF_get_section(settings->file, name_section)))
         return false;
     if (!attributes) return true;
-    return add_given(ssl, request, attributes, true) &&
-           (!attribute_section ||
-            add_default_attributes(ssl, request, NCONF_get_section(settings->file, attribute_section)));
+    return add_given(&it, attributes, true) &&
+           (!attribute_section || add_default_attributes(&it, NCONF_get_section(settings->file, attribute_section)));
 }
 
 // These keys sign whole messages.

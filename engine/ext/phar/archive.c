@@ -174,6 +174,11 @@ static bool apply_alias(zl_context *cx, zl_phar *archive, zl_string *wanted) {
     if (!zl_phar_is_valid_alias(alias))
         return zl_phar_fail(cx, "Invalid alias \"%s\" specified for phar \"%s\"", alias->bytes, archive->path->bytes);
     if (zl_phar_set_alias(cx, archive, alias)) return true;
+    if (archive->is_new) {
+        const zl_phar *holder = look_up(zl_phar_state_of(cx)->by_alias, alias->bytes, alias->length);
+        return zl_phar_fail(cx, "alias \"%s\" is already used for archive \"%s\" cannot be overloaded with \"%s\"",
+                            alias->bytes, holder->path->bytes, archive->path->bytes);
+    }
     if (archive->format == ZL_TAR_FORMAT)
         return zl_phar_fail(cx, "phar error: Unable to add tar-based phar \"%s\", alias is already in use",
                             archive->path->bytes);
@@ -185,6 +190,12 @@ static bool apply_alias(zl_context *cx, zl_phar *archive, zl_string *wanted) {
                         archive->path->bytes);
 }
 
+// Another archive may take the alias of one that is not in use.
+static bool has_lost_alias(zl_context *cx, const zl_phar *archive) {
+    return archive->has_lasting_alias && archive->alias &&
+           look_up(zl_phar_state_of(cx)->by_alias, archive->alias->bytes, archive->alias->length) != archive;
+}
+
 zl_phar *zl_phar_load(zl_context *cx, const char *path, zl_string *alias) {
     char real[PATH_MAX];
     zl_phar *archive = zl_phar_known(cx, path);
@@ -193,7 +204,8 @@ zl_phar *zl_phar_load(zl_context *cx, const char *path, zl_string *alias) {
         return NULL;
     }
     if (!archive) archive = zl_phar_known(cx, path = real);
-    if (archive && is_current(archive)) return !alias || apply_alias(cx, archive, alias) ? archive : NULL;
+    if (archive && is_current(archive))
+        return (!alias && !has_lost_alias(cx, archive)) || apply_alias(cx, archive, alias) ? archive : NULL;
     zl_string *kept_alias = archive && !archive->has_lasting_alias && !alias ? archive->alias : NULL;
     if (archive) zl_phar_forget(cx, archive);
     archive = zl_phar_new(cx, path);

@@ -219,8 +219,7 @@ static void add_path(zl_context *cx, build *job, zl_value key, zl_string *path) 
     if (!source) reject(cx, job, "a file that could not be opened", path);
 }
 
-static bool add_item(zl_context *cx, zl_value key, zl_value value, void *data) {
-    build *job = data;
+static bool add_item(zl_context *cx, build *job, zl_value key, zl_value value) {
     if (zl_stream_from_value(value)) {
         if (!zl_is(key, ZL_STRING)) return reject(cx, job, "an invalid key (must return a string)", NULL);
         add_source(cx, job, key.string->bytes, zl_stream_from_value(zl_retain(value)), ZL_STR("[stream]"));
@@ -240,6 +239,21 @@ static bool add_item(zl_context *cx, zl_value key, zl_value value, void *data) {
     return true;
 }
 
+static void add_items(zl_context *cx, build *job, zl_object *traversable) {
+    zl_object *iterator = zl_iterator_open(cx, traversable);
+    if (!iterator) return;
+    for (zl_iterator_rewind(cx, iterator); !cx->exception && zl_iterator_valid(cx, iterator);) {
+        zl_value value = zl_iterator_current(cx, iterator);
+        bool has_key = !cx->exception && (zl_stream_from_value(value) || (zl_is(value, ZL_STRING) && !job->base));
+        zl_value key = has_key ? zl_iterator_key(cx, iterator) : zl_null();
+        if (!cx->exception) add_item(cx, job, key, value);
+        zl_release(cx, key);
+        zl_release(cx, value);
+        if (!cx->exception) zl_iterator_next(cx, iterator);
+    }
+    zl_object_release(cx, iterator);
+}
+
 static zl_array *build_from(zl_context *cx, zl_phar *archive, zl_object *iterator, zl_string *base,
                             zl_string *pattern) {
     char buffer[PATH_MAX];
@@ -248,9 +262,9 @@ static zl_array *build_from(zl_context *cx, zl_phar *archive, zl_object *iterato
                                                             : zl_path_normalize(cx, base->bytes, buffer);
     build job = {archive, iterator->class->name->bytes, full ? zl_string_from_c(cx, full) : NULL, pattern,
                  zl_array_new(cx, 8)};
-    zl_iterate(cx, iterator, add_item, &job);
+    add_items(cx, &job, iterator);
     zl_string_release(cx, job.base);
-    zl_phar_commit(cx, archive);
+    if (job.sources->count || !archive->is_new) zl_phar_commit(cx, archive);
     return job.sources;
 }
 
@@ -377,8 +391,17 @@ static bool check_new_path(zl_context *cx, const zl_string *path, conversion to)
     return !cx->exception;
 }
 
+// One that nobody chose gives way to that of the new format.
+static bool has_default_stub(zl_context *cx, const zl_phar *archive) {
+    zl_string *usual = zl_phar_default_stub(cx, "index.php", "index.php");
+    bool is_default = strncmp(archive->stub->bytes, usual->bytes, usual->length) == 0 ||
+                      strstr(archive->stub->bytes, "-based phar archive stub file\n__HALT_COMPILER();");
+    zl_string_release(cx, usual);
+    return is_default;
+}
+
 static void copy_archive(zl_context *cx, zl_phar *from, zl_phar *to) {
-    if (!to->is_data) to->stub = zl_string_retain(from->stub);
+    if (!to->is_data && !has_default_stub(cx, from)) to->stub = zl_string_retain(from->stub);
     if (from->metadata) to->metadata = zl_string_retain(from->metadata);
     ZL_ARRAY_EACH (from->entries, position) {
         zl_phar_entry *entry = zl_phar_entry_at(from, position);

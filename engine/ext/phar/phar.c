@@ -80,6 +80,13 @@ static void construct(zl_context *cx, zl_object *self, zl_string *name, int64_t 
         archive->is_data = false;
     if (!archive) {
         zl_phar_throw(cx, ZL_CLASS(cx, UnexpectedValueException));
+    } else if (archive->is_data && !is_data &&
+               !zl_phar_is_valid_name(archive->path->bytes, archive->path->length, false) &&
+               !strstr(archive->path->bytes, ".tar") && !strstr(archive->path->bytes, ".zip")) {
+        ZL_SPL_THROW(
+            cx, UnexpectedValueException,
+            "Cannot create phar '%s', file extension (or combination) not recognised or the directory does not exist",
+            name->bytes);
     } else if (archive->is_data != is_data) {
         ZL_SPL_THROW(cx, UnexpectedValueException, "%s class can only be used for %sexecutable tar and zip archives",
                      is_data ? "PharData" : "Phar", is_data ? "non-" : "");

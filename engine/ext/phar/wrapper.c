@@ -74,6 +74,9 @@ static bool stat_url(zl_context *cx, zl_stream_target *target, int flags, struct
     zl_string *name;
     zl_phar *archive = find_archive(cx, target->path, false, &name);
     bool exists = archive && stat_name(cx, archive, name, status);
+    const zl_phar_entry *entry =
+        exists && flags & ZL_STAT_LINK ? zl_phar_find(archive, name->bytes, name->length) : NULL;
+    if (entry && entry->link) status->st_mode = (status->st_mode & ZL_PHAR_PERMISSIONS) | S_IFLNK;
     zl_string_release(cx, name);
     return exists;
 }
@@ -295,11 +298,16 @@ typedef bool (*change)(zl_context *cx, zl_phar *archive, const zl_string *name, 
 // `verb` is for a change to a directory, and otherwise NULL.
 static bool apply(zl_context *cx, const char *url, change act, const char *other, const char *verb) {
     zl_string *name;
-    zl_phar *archive = find_archive(cx, url, verb && strcmp(verb, "create") == 0, &name);
+    zl_phar *archive = find_archive(cx, url, verb, &name);
     bool is_refused = archive ? zl_phar_is_read_only(cx, archive) : strcmp(zl_phar_fault(cx), READ_ONLY) == 0;
     if (is_refused && verb)
         zl_phar_fail(cx, "phar error: cannot %s directory \"%s\", write operations disabled", verb, url);
     if (is_refused && !verb) zl_phar_fail(cx, READ_ONLY);
+    if (!archive && verb && strcmp(url, "phar://") == 0) {
+        bool creates = strcmp(verb, "create") == 0;
+        zl_phar_fail(cx, "phar error: cannot %s directory \"%s\", no phar archive specified%s",
+                     creates ? verb : "remove", url, creates ? "" : ", or phar archive does not exist");
+    }
     bool is_done = archive && !is_refused && act(cx, archive, name, url, other) && zl_phar_save(cx, archive);
     zl_string_release(cx, name);
     if (!is_done) zl_warn(cx, "%s", zl_phar_fault(cx));

@@ -25,7 +25,8 @@ static const char LIBRARY[] = "libssl.so.3";
     X(SSL_shutdown) X(SSL_get0_peer_certificate) X(SSL_get_version) X(SSL_get_current_cipher) X(SSL_CIPHER_get_name)   \
     X(SSL_CIPHER_get_bits) X(SSL_CIPHER_get_version)                                                                   \
     X(X509_check_host) X(X509_check_ip_asc) X(X509_digest) X(EVP_get_digestbyname) X(ERR_clear_error)                  \
-    X(ERR_get_error) X(ERR_error_string_n)
+    X(ERR_get_error) X(ERR_error_string_n) X(BIO_new_mem_buf) X(BIO_free) X(PEM_read_bio_X509) X(X509_free)           \
+    X(SSL_CTX_get_cert_store) X(X509_STORE_add_cert)
 // clang-format on
 
 typedef struct zl_tls {
@@ -84,6 +85,29 @@ static bool report_errors(zl_context *cx, const zl_tls *tls, const char *what) {
     return false;
 }
 
+// For certificates behind a wrapper, as in a phar.
+static bool trust_url(zl_context *cx, const zl_tls *tls, zl_string *url) {
+    zl_stream_target target;
+    if (zl_stream_locate(cx, url->bytes, 0, &target) && target.wrapper->is_url) {
+        zl_warn(cx, "remote cafile streams are disabled for security purposes");
+        return false;
+    }
+    zl_string *list = zl_stream_read_file(cx, url, 0);
+    BIO *in = list && list->length <= INT_MAX ? tls->BIO_new_mem_buf(list->bytes, (int)list->length) : NULL;
+    int count = 0;
+    for (X509 *certificate; in && (certificate = tls->PEM_read_bio_X509(in, NULL, NULL, ""));) {
+        count += tls->X509_STORE_add_cert(tls->SSL_CTX_get_cert_store(tls->settings), certificate);
+        tls->X509_free(certificate);
+    }
+    tls->BIO_free(in);
+    tls->ERR_clear_error();
+    if (!count)
+        zl_warn(cx, list ? "no valid certs found cafile stream: `%s'" : "failed loading cafile stream: `%s'",
+                url->bytes);
+    zl_string_release(cx, list);
+    return count > 0;
+}
+
 // Accepting a self-signed certificate must not excuse any other fault, such as its having expired.
 static int accept_self_signed(int is_trusted, X509_STORE_CTX *store) {
     if (is_trusted) return 1;
@@ -96,14 +120,16 @@ static bool configure_trust(zl_context *cx, zl_tls *tls) {
     if (!flag(cx, tls, "verify_peer", tls->is_client)) return true;
     char file_buffer[PATH_MAX];
     char folder_buffer[PATH_MAX];
-    const char *file = path(cx, tls, "cafile", file_buffer);
+    bool is_url = text(tls, "cafile") && zl_path_scheme_length(text(tls, "cafile"));
+    const char *file = is_url ? NULL : path(cx, tls, "cafile", file_buffer);
     const char *folder = path(cx, tls, "capath", folder_buffer);
     tls->SSL_CTX_set_verify(tls->settings, SSL_VERIFY_PEER,
                             flag(cx, tls, "allow_self_signed", false) ? accept_self_signed : NULL);
     if (option(tls, "verify_depth").tag == ZL_INT)
         tls->SSL_CTX_set_verify_depth(tls->settings, (int)option(tls, "verify_depth").integer);
+    if (is_url && !trust_url(cx, tls, option(tls, "cafile").string)) return false;
     if (file || folder ? tls->SSL_CTX_load_verify_locations(tls->settings, file, folder)
-                       : tls->SSL_CTX_set_default_verify_paths(tls->settings))
+                       : is_url || tls->SSL_CTX_set_default_verify_paths(tls->settings))
         return true;
     return report_errors(cx, tls, "Failed loading the trusted certificates: ");
 }

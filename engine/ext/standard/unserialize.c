@@ -442,11 +442,34 @@ static bool read_size(reader *in, int64_t *size) {
     return byte_at(in, in->at) == ':';
 }
 
+// GMP's form before PHP 8.1: the number in decimal, then the properties.
+static void read_old_number(zl_context *cx, reader *in, zl_object *object, int64_t length) {
+    reader part = {in->shared, in->at, in->at + length};
+    zl_value digits = read_value(cx, &part);
+    bool has_number = zl_is(digits, ZL_STRING);
+    zl_value properties = has_number ? read_value(cx, &part) : zl_undefined();
+    if (zl_is(properties, ZL_ARRAY)) {
+        zl_value data =
+            zl_array_value(zl_array_from_values(cx, (zl_value[]){zl_string_value(ZL_STR("0")), properties}, 2));
+        wake(cx, object, data);
+        zl_release(cx, data);
+        if (!cx->exception)
+            zl_release(cx,
+                       zl_call_method_named(cx, object, ZL_STR("__construct"), 2, (zl_value[]){digits, zl_int(10)}));
+    } else if (!cx->exception) {
+        zl_throw(cx, ZL_EXCEPTION, "Could not unserialize %s", has_number ? "properties" : "number");
+    }
+    zl_release(cx, digits);
+    zl_release(cx, properties);
+}
+
 static bool read_custom_data(zl_context *cx, reader *in, zl_object *object, int64_t length) {
     if (object->class->interface_count && zl_class_is(object->class, ZL_CLASS(cx, Serializable))) {
         zl_value data = zl_text_value(cx, in->at, (size_t)length);
         zl_release(cx, zl_call_method_named(cx, object, ZL_STR("unserialize"), 1, &data));
         zl_release(cx, data);
+    } else if (zl_string_is(object->class->name, "GMP")) {
+        read_old_number(cx, in, object, length);
     } else {
         zl_raise(cx, ZL_E_WARNING, "Class %s has no unserializer", object->class->name->bytes);
     }

@@ -123,7 +123,16 @@ static zl_array *list_properties(zl_context *cx, zl_object *object, zl_purpose p
     return all;
 }
 
+static bool archive_close(zl_context *cx, zl_object *self);
+
+// Call-backs can run only here, and not when the object is released.
+static void destruct(zl_context *cx, zl_object *object) {
+    const zl_zip *zip = zip_of(object);
+    if (zip->handle && (zip->progress.function || zip->cancel.function)) archive_close(cx, object);
+}
+
 static const zl_object_handlers handlers = {
+    .destruct = destruct,
     .data_size = sizeof(zl_zip),
     .release = release,
     .traverse = traverse,

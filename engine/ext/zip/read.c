@@ -13,8 +13,10 @@ typedef struct entry_stream {
 static ssize_t read_entry(zl_context *cx, zl_stream *stream, char *bytes, size_t size) {
     const entry_stream *entry = ZL_STREAM_DATA(entry_stream, stream);
     zip_int64_t length = zip_fread(entry->file, bytes, size);
+    // The checksum is tested only by a read at the very end.
+    bool is_sound = length >= 0 && (length == (zip_int64_t)size || zip_fread(entry->file, &(char){0}, 1) == 0);
     stream->at_end = length < (zip_int64_t)size;
-    if (length < 0) zl_warn(cx, "Zip stream error: %s", zip_file_strerror(entry->file));
+    if (!is_sound) zl_warn(cx, "Zip stream error: %s", zip_file_strerror(entry->file));
     return length;
 }
 
