@@ -20,7 +20,7 @@ handler.certfile = folder + "/key.pem"
 handler.auth_failed_timeout = 0
 handler.authorizer = authorizers.DummyAuthorizer()
 handler.authorizer.add_user("ada", "p@ss", folder + "/files", perm="elradfmwMT")
-server = servers.FTPServer(("127.0.0.1", 0), handler)
+server = servers.MultiprocessFTPServer(("127.0.0.1", 0), handler)  # One shared loop loses connections.
 os.symlink(str(server.address[1]), folder + "/port")
 server.serve_forever()
 """

@@ -8,8 +8,9 @@ typedef struct session {
     zl_stream *data; // An open file's; else NULL.
 } session;
 
+// A server that has stopped answering is not waited for.
 static void end_session(zl_context *cx, session *self) {
-    if (self->ftp.control) zl_ftp_send(cx, &self->ftp, "QUIT", NULL);
+    if (self->ftp.reply) zl_ftp_ask(cx, &self->ftp, "QUIT", NULL);
     zl_ftp_close(cx, &self->ftp);
     zl_string_release(cx, self->path);
     self->path = NULL;
@@ -64,9 +65,9 @@ static ssize_t write_file(zl_context *cx, zl_stream *stream, const char *bytes, 
 
 static void close_file(zl_context *cx, zl_stream *stream) {
     session *self = ZL_STREAM_DATA(session, stream);
-    if (stream->mode[0] == 'r') {
-        zl_stream_close(cx, self->data);
-    } else if (!zl_ftp_end_transfer(cx, &self->ftp, self->data) && self->ftp.reply) {
+    // A download that the script breaks off is no error.
+    bool is_complete = zl_ftp_end_transfer(cx, &self->ftp, self->data);
+    if (!is_complete && stream->mode[0] != 'r' && self->ftp.reply) {
         zl_warn(cx, "FTP server error %s", self->ftp.reply->bytes);
     }
     end_session(cx, self);

@@ -27,7 +27,7 @@ static void set_up_terminal(zl_line_editor *self) {
     el_set(self->terminal, EL_SIGNAL, 1);
     el_set(self->terminal, EL_PROMPT_ESC, prompt_of, INVISIBLE_MARK);
     el_set(self->terminal, EL_HIST, history, self->history);
-    el_set(self->terminal, EL_ADDFN, "complete", "Complete the word", zl_complete_word);
+    el_wset(self->terminal, EL_ADDFN, L"complete", L"Complete the word", zl_complete_word);
     el_set(self->terminal, EL_BIND, "^I", "complete", NULL);
     el_set(self->terminal, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(self->terminal, EL_BIND, "^W", "ed-delete-prev-word", NULL);
