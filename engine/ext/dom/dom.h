@@ -106,8 +106,8 @@ static inline const xmlChar *zl_dom_prefix(const xmlNode *node) {
 
 // With a NULL name, any HTML element.
 static inline bool zl_dom_is_html(const xmlNode *node, const char *name) {
-    return zl_dom_is_element(node) && zl_xml_is(zl_dom_uri(node), ZL_HTML_NAMESPACE) &&
-           (!name || zl_xml_is(node->name, name));
+    return zl_dom_is_element(node) && (!name || zl_xml_is(node->name, name)) &&
+           zl_xml_is(zl_dom_uri(node), ZL_HTML_NAMESPACE);
 }
 
 // Whether its name and those of its attributes ignore case.
@@ -247,8 +247,7 @@ xmlNodePtr zl_dom_markup_holder(zl_context *cx, zl_xml_document *document, xmlNo
 
 // The same with nothing made, so NULL for a <template> that has had no content.
 static inline const xmlNode *zl_dom_markup_of(const xmlNode *node) {
-    return zl_dom_is_element(node) && zl_xml_is(node->name, "template") && zl_dom_is_html(node, NULL) ? node->psvi
-                                                                                                      : node;
+    return zl_dom_is_html(node, "template") ? node->psvi : node;
 }
 
 xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,

@@ -13,11 +13,13 @@ typedef struct conversion {
     zl_context *cx;
     zl_xml_document *document;
     uint32_t options;
+    xmlNsPtr namespaces[3]; // By Gumbo's number, once they are needed.
 } conversion;
 
 static xmlChar *tag_name(const GumboElement *element) {
     GumboStringPiece written = element->original_tag;
-    if (written.length >= 2) gumbo_tag_from_original_text(&written);
+    bool is_plain = element->tag != GUMBO_TAG_UNKNOWN && element->tag_namespace != GUMBO_NAMESPACE_SVG;
+    if (written.length >= 2 && !is_plain) gumbo_tag_from_original_text(&written);
     const char *special =
         element->tag_namespace == GUMBO_NAMESPACE_SVG && written.length ? gumbo_normalize_svg_tagname(&written) : NULL;
     if (special || element->tag != GUMBO_TAG_UNKNOWN)
@@ -29,19 +31,16 @@ static xmlChar *tag_name(const GumboElement *element) {
     return name;
 }
 
-static xmlNodePtr convert_element(const conversion *job, const GumboElement *source) {
+static xmlNodePtr convert_element(conversion *job, const GumboElement *source) {
     static const char *const element_uris[] = {ZL_HTML_NAMESPACE, ZL_SVG_NAMESPACE, ZL_MATHML_NAMESPACE};
     static const char *const attribute_names[][2] = {{NULL, NULL},
                                                      {"xlink", ZL_XLINK_NAMESPACE},
                                                      {"xml", (const char *)XML_XML_NAMESPACE},
                                                      {"xmlns", ZL_XMLNS_NAMESPACE}};
     bool is_bare = job->options & NO_DEFAULT_NAMESPACE && source->tag_namespace == GUMBO_NAMESPACE_HTML;
-    xmlChar *name = tag_name(source);
-    xmlNodePtr element = xmlNewDocNode(
-        job->document->tree,
-        zl_xml_namespace(job->document, NULL, is_bare ? NULL : BAD_CAST element_uris[source->tag_namespace]), name,
-        NULL);
-    xmlFree(name);
+    xmlNsPtr *own = &job->namespaces[source->tag_namespace];
+    if (!*own && !is_bare) *own = zl_xml_namespace(job->document, NULL, BAD_CAST element_uris[source->tag_namespace]);
+    xmlNodePtr element = xmlNewDocNodeEatName(job->document->tree, *own, tag_name(source), NULL);
     element->line = zl_min_size(source->start_pos.line, USHRT_MAX);
     for (unsigned i = 0; i < source->attributes.length; i++) {
         const GumboAttribute *attribute = source->attributes.data[i];
@@ -59,7 +58,7 @@ static const GumboVector *children_of(const GumboNode *node) {
 }
 
 // NULL for an element that is left out, though its children are not.
-static xmlNodePtr convert_node(const conversion *job, const GumboNode *source) {
+static xmlNodePtr convert_node(conversion *job, const GumboNode *source) {
     xmlDocPtr tree = job->document->tree;
     if (!children_of(source)) {
         xmlNodePtr leaf = (source->type == GUMBO_NODE_COMMENT ? xmlNewDocComment(tree, BAD_CAST source->v.text.text)
@@ -78,7 +77,7 @@ xmlNodePtr zl_dom_markup_holder(zl_context *cx, zl_xml_document *document, xmlNo
     return (xmlNodePtr)zl_dom_markup_of(element);
 }
 
-static void convert_children(const conversion *job, const GumboNode *source, xmlNodePtr parent) {
+static void convert_children(conversion *job, const GumboNode *source, xmlNodePtr parent) {
     const GumboVector *children = children_of(source);
     for (unsigned i = 0; children && i < children->length && zl_check_depth(job->cx); i++) {
         xmlNodePtr child = convert_node(job, children->data[i]);
@@ -101,7 +100,7 @@ typedef struct parse_space {
 } parse_space;
 
 // The parent is a document or a fragment. `context` is NULL for a document.
-static void parse_into(const conversion *job, const zl_string *text, const xmlNode *context, xmlNodePtr parent) {
+static void parse_into(conversion *job, const zl_string *text, const xmlNode *context, xmlNodePtr parent) {
     parse_space *space = zl_alloc_zeroed(job->cx, sizeof *space);
     zl_cleanup_register(job->cx, &space->cleanup, zl_dom_free_arena, &space->arena);
     GumboOptions options = {allocate, keep_allocation, &space->arena, .tab_stop = 1,

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-// In the order of strcmp().
 // clang-format off
 #define PROPERTIES(X) \
     X(URL) X(actualEncoding) X(attributes) X(baseURI) X(body) X(characterSet) X(charset) X(childElementCount) \
@@ -18,19 +17,15 @@
     X(validateOnParse) X(value) X(version) X(wholeText) X(xmlEncoding) X(xmlStandalone) X(xmlVersion)
 // clang-format on
 #define AS_ENUMERATOR(name) P_##name,
-#define AS_TEXT(name) #name,
-
 typedef enum property { PROPERTIES(AS_ENUMERATOR) } property;
-static const char *const property_names[] = {PROPERTIES(AS_TEXT)};
 
-static int compare_name(const void *name, const void *entry) {
-    return strcmp(name, *(const char *const *)entry);
-}
+// The compiler makes this a switch on the length, then comparisons of words.
+#define RETURN_IF_NAMED(text)                                                                                          \
+    if (name->length == sizeof #text - 1 && memcmp(name->bytes, #text, sizeof #text - 1) == 0) return P_##text;
 
 static property property_named(const zl_string *name) {
-    const char *const *entry =
-        bsearch(name->bytes, property_names, ZL_COUNT_OF(property_names), sizeof *entry, compare_name);
-    return (property)(entry - property_names);
+    PROPERTIES(RETURN_IF_NAMED)
+    __builtin_unreachable();
 }
 
 typedef struct subject {
@@ -340,8 +335,7 @@ static void warn_if_deprecated(zl_context *cx, zl_object *object, property which
              name->bytes);
 }
 
-zl_value zl_dom_peek(zl_context *cx, zl_object *object, const zl_string *name) {
-    property which = property_named(name);
+static zl_value peek(zl_context *cx, zl_object *object, property which) {
     if (is_list(object) && which == P_length) return zl_int(zl_dom_list_length(cx, object));
     subject it;
     if (!open_subject(cx, object, &it)) return zl_undefined();
@@ -349,13 +343,15 @@ zl_value zl_dom_peek(zl_context *cx, zl_object *object, const zl_string *name) {
     return zl_dom_of(object)->uri ? read_namespace(&it, which) : read_node(&it, which);
 }
 
+zl_value zl_dom_peek(zl_context *cx, zl_object *object, const zl_string *name) {
+    return peek(cx, object, property_named(name));
+}
+
 zl_value zl_dom_read(zl_context *cx, zl_object *object, const zl_string *name) {
     const zl_xml_handle *handle = zl_dom_of(object)->base.handle;
-    if (handle && handle->node &&
-        (name->bytes[0] == 'a' || name->bytes[0] == 'e' || name->bytes[0] == 'v' || zl_string_is(name, "config"))) {
-        warn_if_deprecated(cx, object, property_named(name), name);
-    }
-    return zl_dom_peek(cx, object, name);
+    property which = property_named(name);
+    if (handle && handle->node) warn_if_deprecated(cx, object, which, name);
+    return peek(cx, object, which);
 }
 
 void zl_dom_set_text(zl_context *cx, zl_xml_document *document, xmlNodePtr node, const zl_string *text) {

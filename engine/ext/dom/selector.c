@@ -256,6 +256,9 @@ static bool attribute_matches(const test *wanted, const xmlNode *element) {
     for (const xmlNode *attribute = (xmlNodePtr)element->properties; attribute; attribute = attribute->next) {
         if (attribute->ns || !zl_dom_has_name(attribute, wanted->name, zl_dom_folds_case(element))) continue;
         if (!wanted->operation) return true;
+        const xmlNode *part = attribute->children;
+        if (zl_dom_is_text(part) && !part->next && part->content)
+            return text_matches(wanted, (const char *)part->content);
         xmlChar *text = xmlNodeGetContent(attribute);
         bool matches = text_matches(wanted, (const char *)text ?: "");
         xmlFree(text);
@@ -335,12 +338,17 @@ static bool is_empty(const xmlNode *element) {
     return !child;
 }
 
+static bool has_local_name(const xmlNode *element, const char *name) {
+    if (zl_lower((char)*element->name) != zl_lower(*name)) return false;
+    return zl_xml_is(element->name, name) ||
+           (xmlStrcasecmp(element->name, BAD_CAST name) == 0 && zl_dom_folds_case(element));
+}
+
 static bool passes(const matcher *match, const test *wanted, const xmlNode *element) {
     switch (wanted->kind) {
     case TEST_TYPE:
         if (wanted->value && zl_dom_uri(element)) return false;
-        return !wanted->name ||
-               (zl_dom_folds_case(element) ? xmlStrcasecmp : xmlStrcmp)(element->name, BAD_CAST wanted->name) == 0;
+        return !wanted->name || has_local_name(element, wanted->name);
     case TEST_ATTRIBUTE: return attribute_matches(wanted, element);
     case TEST_ANY_OF: return matches_any(match, wanted->inner, element);
     case TEST_NONE_OF: return !matches_any(match, wanted->inner, element);

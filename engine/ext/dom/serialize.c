@@ -19,7 +19,7 @@ typedef struct writer {
     zl_array *generated; // Holds the prefixes that were made up.
 } writer;
 
-static void add(writer *out, const void *text) {
+ZL_INLINE void add(writer *out, const void *text) {
     if (text) zl_buffer_add_text(out->cx, &out->buffer, text);
 }
 
@@ -41,7 +41,7 @@ static void add_escaped(writer *out, const xmlChar *text, const char *special) {
 
 static void add_name(writer *out, const xmlChar *prefix, const xmlChar *local) {
     add(out, prefix);
-    add(out, prefix ? ":" : "");
+    if (prefix) add(out, ":");
     add(out, local);
 }
 
@@ -54,20 +54,31 @@ static void add_value(writer *out, const xmlNode *attribute, const char *special
     add(out, "\"");
 }
 
-static bool is_one_of(const xmlNode *element, const char *names) {
-    return zl_dom_is_html(element, NULL) &&
-           zl_dom_has_token(names, (const char *)element->name, xmlStrlen(element->name), false);
+ZL_INLINE bool is_one_of(const xmlNode *element, const char *const *names, size_t count) {
+    if (!zl_dom_is_element(element)) return false;
+#pragma unroll
+    for (size_t i = 0; i < count; i++) {
+        if (zl_xml_is(element->name, names[i])) return zl_dom_is_html(element, NULL);
+    }
+    return false;
 }
 
 static bool is_void(const xmlNode *element) {
-    return is_one_of(
-        element, "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr");
+    static const char *const names[] = {"area",  "base",  "basefont", "bgsound", "br",    "col",
+                                        "embed", "frame", "hr",       "img",     "input", "keygen",
+                                        "link",  "meta",  "param",    "source",  "track", "wbr"};
+    return is_one_of(element, names, ZL_COUNT_OF(names));
+}
+
+static bool holds_raw_text(const xmlNode *element) {
+    static const char *const names[] = {"style", "script", "xmp", "iframe", "noembed", "noframes", "plaintext"};
+    return is_one_of(element, names, ZL_COUNT_OF(names));
 }
 
 static void add_html_name(writer *out, const xmlNode *element) {
     const xmlChar *uri = zl_dom_uri(element);
-    bool is_known =
-        zl_xml_is(uri, ZL_HTML_NAMESPACE) || zl_xml_is(uri, ZL_SVG_NAMESPACE) || zl_xml_is(uri, ZL_MATHML_NAMESPACE);
+    bool is_known = !zl_dom_prefix(element) || zl_xml_is(uri, ZL_HTML_NAMESPACE) || zl_xml_is(uri, ZL_SVG_NAMESPACE) ||
+                    zl_xml_is(uri, ZL_MATHML_NAMESPACE);
     add_name(out, is_known ? NULL : zl_dom_prefix(element), element->name);
 }
 
@@ -79,10 +90,7 @@ static void open_html(writer *out, const xmlNode *node) {
         return zl_buffer_format(out->cx, &out->buffer, "<?%s %s>", node->name, node->content ?: BAD_CAST "");
     case XML_ENTITY_REF_NODE: return zl_buffer_format(out->cx, &out->buffer, "&%s;", node->name);
     case XML_TEXT_NODE:
-    case XML_CDATA_SECTION_NODE:
-        return add_escaped(out, node->content,
-                           is_one_of(node->parent, "style script xmp iframe noembed noframes plaintext") ? ""
-                                                                                                         : "&<>\xC2");
+    case XML_CDATA_SECTION_NODE: return add_escaped(out, node->content, holds_raw_text(node->parent) ? "" : "&<>\xC2");
     case XML_ELEMENT_NODE: break;
     default: return;
     }
@@ -92,9 +100,10 @@ static void open_html(writer *out, const xmlNode *node) {
         const xmlChar *uri = zl_dom_uri(attribute);
         add(out, " ");
         add_name(out,
-                 xmlStrEqual(uri, XML_XML_NAMESPACE)  ? BAD_CAST "xml"
-                 : zl_xml_is(uri, ZL_XLINK_NAMESPACE) ? BAD_CAST "xlink"
-                                                      : zl_dom_prefix(attribute),
+                 !uri                                  ? NULL
+                 : xmlStrEqual(uri, XML_XML_NAMESPACE) ? BAD_CAST "xml"
+                 : zl_xml_is(uri, ZL_XLINK_NAMESPACE)  ? BAD_CAST "xlink"
+                                                       : zl_dom_prefix(attribute),
                  attribute->name);
         add_value(out, attribute, "&\"\xC2");
     }

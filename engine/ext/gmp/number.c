@@ -205,7 +205,7 @@ static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
 
 static zl_array *list_properties(zl_context *cx, zl_object *object, zl_purpose purpose) {
     if (purpose != ZL_PURPOSE_DEBUG) return NULL;
-    zl_array *properties = zl_array_unshare(cx, zl_standard_properties(cx, object));
+    zl_array *properties = zl_array_unshare(cx, zl_properties_to_array(cx, zl_standard_properties(cx, object)));
     zl_array_set(cx, properties, ZL_STR("num"), cast(cx, object, ZL_STRING));
     return properties;
 }

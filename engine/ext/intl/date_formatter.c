@@ -229,9 +229,6 @@ static zl_string *formatter_locale(zl_context *cx, zl_object *self, int64_t type
     UDateFormat *handle = zl_intl_begin(cx, self);
     const char *name =
         handle ? udat_getLocaleByType(handle, (ULocDataLocaleType)type, &(UErrorCode){U_ZERO_ERROR}) : NULL;
-    // One that was made from a pattern has no locale of its own, but its calendar does.
-    if (name && !*name)
-        name = ucal_getLocaleByType(udat_getCalendar(handle), ULOC_VALID_LOCALE, &(UErrorCode){U_ZERO_ERROR});
     return name ? zl_string_from_c(cx, name) : NULL;
 }
 

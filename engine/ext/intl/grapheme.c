@@ -28,29 +28,50 @@ typedef struct clusters {
     size_t count;
 } clusters;
 
-// Stops after `limit` clusters.
-static clusters find_clusters(zl_context *cx, const char *text, size_t length, size_t limit) {
+// Below U+0300, where the combining marks start, only CR LF joins. False at the first character that is not.
+static bool find_simple_clusters(clusters *found, size_t length, size_t limit) {
+    const unsigned char *text = (const unsigned char *)found->text;
+    for (size_t at = 0; at < length; found->starts[++found->count] = (int32_t)at) {
+        bool is_pair = text[at] >= 0xC2 && text[at] < 0xCC && zl_utf8_continues((char)text[at + 1]);
+        if (text[at] >= 0x80 && !is_pair) return false;
+        if (found->count == limit) break;
+        at += 1 + (is_pair || (text[at] == '\r' && text[at + 1] == '\n'));
+    }
+    return true;
+}
+
+static bool find_any_clusters(zl_context *cx, clusters *found, size_t length, size_t limit) {
     grapheme_state *state = ZL_STATE(cx, grapheme_state);
     UErrorCode status = length < INT32_MAX ? U_ZERO_ERROR : U_BUFFER_OVERFLOW_ERROR;
     if (!state->breaks && (state->breaks = ubrk_open(UBRK_CHARACTER, "", NULL, 0, &status))) {
         zl_cleanup_register(cx, &state->cleanup, close_breaks, state->breaks);
     }
     UText source = UTEXT_INITIALIZER;
-    utext_openUTF8(&source, text, (int64_t)length, &status);
+    utext_openUTF8(&source, found->text, (int64_t)length, &status);
     if (U_SUCCESS(status)) ubrk_setUText(state->breaks, &source, &status);
     utext_close(&source);
-    if (!zl_intl_check(cx, NULL, status, "Error setting up the break iterator")) return (clusters){0};
-    clusters found = {text, zl_alloc_array(cx, zl_min_size(length, limit) + 1, sizeof(int32_t))};
-    found.starts[0] = 0;
-    for (int32_t end; found.count < limit && (end = ubrk_next(state->breaks)) != UBRK_DONE;)
-        found.starts[++found.count] = end;
-    return found;
+    if (!zl_intl_check(cx, NULL, status, "Error setting up the break iterator")) return false;
+    found->count = 0;
+    for (int32_t end; found->count < limit && (end = ubrk_next(state->breaks)) != UBRK_DONE;)
+        found->starts[++found->count] = end;
+    return true;
 }
 
-static clusters clusters_of(zl_context *cx, const zl_string *text, const char *what) {
+// Stops after `limit` clusters. A NUL must follow the text.
+static clusters find_clusters(zl_context *cx, const char *text, size_t length, size_t limit) {
+    clusters found = {text, zl_alloc_array(cx, zl_min_size(length, limit) + 1, sizeof(int32_t))};
+    found.starts[0] = 0;
+    if ((length < INT32_MAX && find_simple_clusters(&found, length, limit)) ||
+        find_any_clusters(cx, &found, length, limit))
+        return found;
+    zl_free(cx, found.starts);
+    return (clusters){0};
+}
+
+static clusters clusters_of(zl_context *cx, const zl_string *text, const char *what, size_t limit) {
     UErrorCode status = zl_utf8_is_valid(text->bytes, text->length) ? U_ZERO_ERROR : U_INVALID_CHAR_FOUND;
     if (!zl_intl_check(cx, NULL, status, "Error converting %s string to UTF-16", what)) return (clusters){0};
-    return find_clusters(cx, text->bytes, text->length, SIZE_MAX);
+    return find_clusters(cx, text->bytes, text->length, limit);
 }
 
 static zl_string *text_between(zl_context *cx, const clusters *all, size_t first, size_t end) {
@@ -59,7 +80,7 @@ static zl_string *text_between(zl_context *cx, const clusters *all, size_t first
 
 //@ function grapheme_strlen(string $string): int|false|null
 static zl_value fn_grapheme_strlen(zl_context *cx, zl_string *text) {
-    clusters all = clusters_of(cx, text, "input");
+    clusters all = clusters_of(cx, text, "input", SIZE_MAX);
     zl_free(cx, all.starts);
     return all.starts ? zl_int((int64_t)all.count) : zl_null();
 }
@@ -71,7 +92,8 @@ static zl_string *fn_grapheme_substr(zl_context *cx, zl_string *text, int64_t of
         zl_throw_argument(cx, ZL_VALUE_ERROR, offset != (int32_t)offset ? 2 : 3, "is too large");
         return NULL;
     }
-    clusters all = clusters_of(cx, text, "input");
+    bool is_bounded = offset >= 0 && length.present && length.value >= 0;
+    clusters all = clusters_of(cx, text, "input", is_bounded ? (size_t)(offset + length.value) : SIZE_MAX);
     zl_range range = zl_range_within(all.count, offset, length.present ? length.value : INT64_MAX);
     zl_string *part = all.starts ? text_between(cx, &all, range.start, range.start + range.length) : NULL;
     zl_free(cx, all.starts);
@@ -138,8 +160,8 @@ typedef struct comparison {
 } comparison;
 
 static bool read_texts(zl_context *cx, comparison *pair, const zl_string *left, const zl_string *right) {
-    *pair = (comparison){clusters_of(cx, left, "input")};
-    if (pair->left.starts) pair->right = clusters_of(cx, right, "needle");
+    *pair = (comparison){clusters_of(cx, left, "input", SIZE_MAX)};
+    if (pair->left.starts) pair->right = clusters_of(cx, right, "needle", SIZE_MAX);
     return pair->right.starts;
 }
 

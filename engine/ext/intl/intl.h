@@ -86,14 +86,16 @@ static inline int32_t zl_unit_count(const zl_string *text) {
 #define ZL_ICU_TEXT(cx, object, message, call)                                                                         \
     ({                                                                                                                 \
         zl_string *filled = NULL;                                                                                      \
-        for (int32_t room = 128, needed; room; room = needed) {                                                        \
-            UChar *out = zl_alloc_array(cx, (size_t)room, sizeof(UChar));                                              \
+        UChar nearby[1024];                                                                                            \
+        for (int32_t room = ZL_COUNT_OF(nearby), needed; room; room = needed) {                                        \
+            UChar *out =                                                                                               \
+                room > (int32_t)ZL_COUNT_OF(nearby) ? zl_alloc_array(cx, (size_t)room, sizeof(UChar)) : nearby;        \
             UErrorCode status = U_ZERO_ERROR;                                                                          \
             needed = (call);                                                                                           \
             bool again = status == U_BUFFER_OVERFLOW_ERROR && needed > room;                                           \
             if (!again && zl_intl_check(cx, object, status, message)) filled = zl_from_utf16(cx, out, needed);         \
             if (!again) needed = 0;                                                                                    \
-            zl_free(cx, out);                                                                                          \
+            if (out != nearby) zl_free(cx, out);                                                                       \
         }                                                                                                              \
         filled;                                                                                                        \
     })

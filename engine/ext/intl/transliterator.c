@@ -123,11 +123,36 @@ static zl_string *transliterate(zl_context *cx, zl_object *self, zl_string *text
     return result;
 }
 
+// Opening one costs more than running it on a title, so the request keeps the last that was named.
+//@ state
+typedef struct last_transliterator {
+    zl_string *id;
+    void *handle;
+    zl_cleanup cleanup;
+} last_transliterator;
+
+// An object that does not own its handle, for use at once.
+static zl_object *borrow(zl_context *cx, zl_string *id) {
+    last_transliterator *last = ZL_STATE(cx, last_transliterator);
+    if (last->id && zl_string_equals(last->id, id)) {
+        zl_object *self = zl_object_new(cx, ZL_CLASS(cx, Transliterator));
+        ZL_DATA(zl_intl_object, self)->handle = last->handle;
+        return self;
+    }
+    zl_object *self = create(cx, id, UTRANS_FORWARD, false);
+    if (!self) return NULL;
+    zl_cleanup_cancel(&ZL_DATA(zl_intl_object, self)->cleanup);
+    zl_cleanup_run(&last->cleanup);
+    zl_cleanup_register(cx, &last->cleanup, close_transliterator, last->handle = zl_intl_handle(self));
+    zl_string_release(cx, last->id);
+    last->id = zl_string_retain(id);
+    return self;
+}
+
 //@ function transliterator_transliterate(Transliterator|string $transliterator, string $string, int $start = 0,
 //@     int $end = -1): string|false
 static zl_string *fn_transliterate(zl_context *cx, zl_value given, zl_string *text, int64_t start, int64_t end) {
-    zl_object *self =
-        zl_is(given, ZL_OBJECT) ? zl_object_retain(given.object) : create(cx, given.string, UTRANS_FORWARD, false);
+    zl_object *self = zl_is(given, ZL_OBJECT) ? zl_object_retain(given.object) : borrow(cx, given.string);
     zl_string *result = self ? transliterate(cx, self, text, start, end) : NULL;
     if (!self && !cx->exception) {
         zl_string *message = zl_intl_message(cx, zl_intl_last_error(cx));

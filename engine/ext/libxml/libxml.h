@@ -40,7 +40,7 @@ static inline zl_value zl_xml_or_empty(zl_string *string) {
 }
 
 static inline bool zl_xml_is(const xmlChar *text, const char *other) {
-    return xmlStrEqual(text, (const xmlChar *)other);
+    return text && other ? *text == (xmlChar)*other && strcmp((const char *)text, other) == 0 : !text && !other;
 }
 
 // Takes the value over.

@@ -134,11 +134,15 @@ static const shift *shifts_of(const zl_encoding *encoding) {
                                      {"\016", SET_KANA},      {"\017", SET_ASCII},         {""}};
     static const shift korean[] = {{"\017", SET_ASCII}, {"\016", SET_DOUBLE}, {"\033$)C", SET_UNCHANGED}, {""}};
     static const shift chinese[] = {{"~}", SET_ASCII}, {"~{", SET_DOUBLE}, {"~\n", SET_UNCHANGED}, {""}};
+    static const shift two_planes[] = {
+        {"\033(B", SET_ASCII},       {"\033$(Q", SET_DOUBLE}, {"\033(J", SET_ROMAN},   {"\033(I", SET_KANA},
+        {"\033$(P", SET_SUPPLEMENT}, {"\033$B", SET_DOUBLE},  {"\033$(O", SET_DOUBLE}, {""}};
+    if (encoding->variant == ZL_JIS_2004) return two_planes;
     return encoding->variant == ZL_HZ ? chinese : encoding->variant == ZL_ISO_2022_KR ? korean : japanese;
 }
 
 static zl_multibyte euc_of(const zl_encoding *encoding) {
-    static const zl_multibyte charsets[] = {ZL_EUC_JP, ZL_EUC_JP, ZL_EUC_JP_WIN, ZL_EUC_KR, ZL_EUC_CN};
+    static const zl_multibyte charsets[] = {ZL_EUC_JP, ZL_EUC_JP, ZL_EUC_JP_WIN, ZL_EUC_KR, ZL_EUC_CN, ZL_EUC_JP_2004};
     return charsets[encoding->variant];
 }
 
@@ -163,6 +167,9 @@ static bool read_shift(zl_decoder *decoder) {
 }
 
 static uint32_t read_shifting(zl_decoder *decoder) {
+    uint32_t second = decoder->pending;
+    decoder->pending = 0;
+    if (second) return second;
     int variant = decoder->encoding->variant;
     while (decoder->at < decoder->end && ((unsigned char)*decoder->at < ' ' || *decoder->at == '~') &&
            read_shift(decoder))
@@ -207,7 +214,9 @@ static char *write_shifting(zl_encoder *encoder, char *out, uint32_t character) 
     }
     uint32_t bytes = bytes_of(encoder->cx, euc_of(encoder->encoding), character);
     uint32_t set = (bytes & 0xFF) == 0x8E ? SET_KANA : (bytes & 0xFF) == 0x8F ? SET_SUPPLEMENT : SET_DOUBLE;
-    if (bytes < 0x100 || (set != SET_DOUBLE && variant != ZL_JIS && variant != ZL_JIS_WINDOWS)) return NULL;
+    bool has_set = set == SET_DOUBLE || variant == ZL_JIS || variant == ZL_JIS_WINDOWS ||
+                   (variant == ZL_JIS_2004 && set == SET_SUPPLEMENT);
+    if (bytes < 0x100 || !has_set) return NULL;
     out = shift_to(encoder, out, set);
     for (bytes >>= set == SET_DOUBLE ? 0 : 8; bytes; bytes >>= 8)
         *out++ = (char)(bytes & 0x7F);

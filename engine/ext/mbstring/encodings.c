@@ -98,6 +98,7 @@ const zl_encoding zl_encodings[] = {
     {"KOI8-U", "KOI8-U", 20, &single_byte, "KOI8U"},
     {"ArmSCII-8", "ArmSCII-8", ZL_ARMSCII, &zl_codec_multibyte, "ArmSCII8 ARMSCII-8 ARMSCII8"},
     {"CP850", "CP850", 21, &single_byte, "CP-850 IBM850 IBM-850"},
+    {"ISO-2022-JP-2004", "ISO-2022-JP-2004", ZL_JIS_2004, &zl_codec_shifting, ""},
     {"CP50220", "ISO-2022-JP", ZL_JIS_WINDOWS, &zl_codec_shifting, "cp50220raw cp50220-raw JIS-ms"},
     {"CP50221", "ISO-2022-JP", ZL_JIS_WINDOWS, &zl_codec_shifting, ""},
     {"CP50222", "ISO-2022-JP", ZL_JIS_WINDOWS, &zl_codec_shifting, ""},

@@ -83,7 +83,7 @@ typedef enum zl_multibyte {
     ZL_MULTIBYTE_COUNT,
 } zl_multibyte;
 
-enum { ZL_ISO_2022_JP, ZL_JIS, ZL_JIS_WINDOWS, ZL_ISO_2022_KR, ZL_HZ };
+enum { ZL_ISO_2022_JP, ZL_JIS, ZL_JIS_WINDOWS, ZL_ISO_2022_KR, ZL_HZ, ZL_JIS_2004 };
 
 extern const zl_encoding_codec zl_codec_utf8, zl_codec_utf16, zl_codec_utf32, zl_codec_ucs2, zl_codec_ucs4,
     zl_codec_utf7, zl_codec_multibyte, zl_codec_shifting, zl_codec_base64, zl_codec_quoted, zl_codec_uuencode,

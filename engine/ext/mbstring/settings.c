@@ -59,7 +59,7 @@ static bool add_names(zl_context *cx, zl_encoding_list *list, const char *at, co
         while (stop > name && (stop[-1] == ' ' || stop[-1] == '\t'))
             stop--;
         if (!add_name(cx, list, name, (size_t)(stop - name), number)) return false;
-        more = at < end;
+        more = at + 1 < end; // A comma may end the list.
     }
     return true;
 }

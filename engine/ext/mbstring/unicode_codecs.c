@@ -147,7 +147,9 @@ static uint32_t read_shifted(zl_decoder *decoder) {
     if (!zl_is_surrogate(unit)) return unit;
     zl_decoder ahead = *decoder;
     uint32_t low = read_shifted_unit(&ahead);
-    if (low == ZL_END_OF_TEXT && !is_low_surrogate(unit)) {
+    bool is_unclosed =
+        decoder->encoding->variant && ahead.at == ahead.end && ahead.bit_count; // Which is an error of its own.
+    if (low == ZL_END_OF_TEXT && !is_low_surrogate(unit) && !is_unclosed) {
         *decoder = ahead;
         leave_base64(decoder);
     }
@@ -164,7 +166,9 @@ static uint32_t read_utf7(zl_decoder *decoder) {
         character = (unsigned char)*decoder->at++;
         if (character != (uint32_t)shift_of(encoding)) {
             bool optional = !encoding->variant && character > ' ' && character < '~' && character != '\\';
-            return optional || is_direct(encoding, character) ? character : ZL_BAD_CHARACTER;
+            if (optional || is_direct(encoding, character)) return character;
+            decoder->irregular = true;
+            return encoding->variant || character >= 0x80 ? ZL_BAD_CHARACTER : character;
         }
         if (decoder->at < decoder->end && *decoder->at == '-') {
             decoder->at++;

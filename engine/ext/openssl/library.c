@@ -273,6 +273,51 @@ X509_REQ *zl_ssl_request(zl_ssl *ssl, zl_value value) {
     return in ? ZL_OWN(ssl, X509_REQ, PEM_read_bio_X509_REQ(in, NULL, give_passphrase, NULL)) : NULL;
 }
 
+// Reading a key from PEM costs several times more than using it, and sites check every token against the same few.
+// Only public keys, which are no secret and never change, are kept from one request to the next.
+//@ lasting state
+typedef struct recent_keys {
+    struct {
+        char *text;
+        struct evp_pkey_st *key;
+    } entries[8];
+    unsigned next;
+} recent_keys;
+
+//@ hook context_destroy
+static void forget_recent_keys(zl_context *cx) {
+    recent_keys *recent = ZL_LASTING_STATE(cx, recent_keys);
+    for (size_t i = 0; i < ZL_COUNT_OF(recent->entries); i++) {
+        free(recent->entries[i].text);
+        EVP_PKEY_free(recent->entries[i].key);
+    }
+}
+
+static bool may_keep(zl_value given) {
+    enum { LONGEST = 8192 };
+    return zl_is(given, ZL_STRING) && given.string->length < LONGEST && !names_file(given.string) &&
+           !zl_string_has_nul(given.string) && !strstr(given.string->bytes, "PRIVATE");
+}
+
+static EVP_PKEY *recall_key(zl_ssl *ssl, const zl_string *text) {
+    recent_keys *recent = ZL_LASTING_STATE(ssl->cx, recent_keys);
+    for (size_t i = 0; i < ZL_COUNT_OF(recent->entries) && recent->entries[i].text; i++) {
+        if (strcmp(recent->entries[i].text, text->bytes) == 0 && EVP_PKEY_up_ref(recent->entries[i].key))
+            return ZL_OWN(ssl, EVP_PKEY, recent->entries[i].key);
+    }
+    return NULL;
+}
+
+static void keep_key(zl_context *cx, const zl_string *text, EVP_PKEY *key) {
+    recent_keys *recent = ZL_LASTING_STATE(cx, recent_keys);
+    if (!key || !EVP_PKEY_up_ref(key)) return;
+    unsigned place = recent->next++ % ZL_COUNT_OF(recent->entries);
+    free(recent->entries[place].text);
+    EVP_PKEY_free(recent->entries[place].key);
+    recent->entries[place].text = strdup(text->bytes);
+    recent->entries[place].key = key;
+}
+
 static EVP_PKEY *key_of_object(zl_ssl *ssl, const zl_ssl_object *object, bool is_private) {
     if (object->is_private == is_private)
         return EVP_PKEY_up_ref(object->library) ? ZL_OWN(ssl, EVP_PKEY, object->library) : NULL;
@@ -312,7 +357,10 @@ static EVP_PKEY *read_key(zl_ssl *ssl, zl_value value, bool is_private, const zl
 }
 
 EVP_PKEY *zl_ssl_public_key(zl_ssl *ssl, zl_value value, uint32_t number) {
-    return read_key(ssl, value, false, NULL, number);
+    if (!may_keep(value)) return read_key(ssl, value, false, NULL, number);
+    EVP_PKEY *key = recall_key(ssl, value.string);
+    if (!key) keep_key(ssl->cx, value.string, key = read_key(ssl, value, false, NULL, number));
+    return key;
 }
 
 EVP_PKEY *zl_ssl_private_key(zl_ssl *ssl, zl_value value, const zl_string *passphrase, uint32_t number) {
@@ -356,10 +404,45 @@ static const char *name_of(zl_value algorithm, const char names[][13], size_t co
     return (uint64_t)algorithm.integer < count ? names[algorithm.integer] : "";
 }
 
+// Given one of its old static algorithms, the library looks up the provider's on each use.
+//@ state
+typedef struct fetched_algorithms {
+    zl_array *digests; // By name, as addresses.
+    zl_array *ciphers;
+} fetched_algorithms;
+
+// Gives the algorithm, which may be NULL, and which now lasts as long as the request.
+static void *remember(zl_context *cx, zl_array **table, const char *name, void *algorithm, void (*release)(void *)) {
+    if (!algorithm) return NULL;
+    zl_cleanup_register(cx, zl_alloc_zeroed(cx, sizeof(zl_cleanup)), release, algorithm);
+    if (!*table) *table = zl_array_new_map(cx, 2);
+    zl_ssl_set(cx, *table, name, zl_int((intptr_t)algorithm));
+    return algorithm;
+}
+
+static void *recall(const zl_array *table, const char *name) {
+    return zl_is(zl_ssl_option(table, name), ZL_INT) ? zl_ssl_option(table, name).pointer : NULL;
+}
+
+static void free_digest(void *digest) {
+    EVP_MD_free(digest);
+}
+
+static void free_cipher(void *cipher) {
+    EVP_CIPHER_free(cipher);
+}
+
 const EVP_MD *zl_ssl_digest(zl_ssl *ssl, zl_value algorithm) {
     static const char names[][13] = {"",       "SHA1",   "MD5",    "MD4",    "",         "",
                                      "SHA224", "SHA256", "SHA384", "SHA512", "RIPEMD160"};
-    const EVP_MD *digest = EVP_get_digestbyname(name_of(algorithm, names, ZL_COUNT_OF(names)));
+    const char *name = name_of(algorithm, names, ZL_COUNT_OF(names));
+    zl_array **table = &ZL_STATE(ssl->cx, fetched_algorithms)->digests;
+    const EVP_MD *digest = recall(*table, name);
+    if (digest) return digest;
+    ERR_set_mark();
+    digest = remember(ssl->cx, table, name, EVP_MD_fetch(NULL, name, NULL), free_digest)
+                 ?: (void *)EVP_get_digestbyname(name);
+    ERR_pop_to_mark();
     if (!digest) zl_ssl_fail(ssl, "Unknown digest algorithm");
     return digest;
 }
@@ -368,8 +451,13 @@ const EVP_CIPHER *zl_ssl_cipher(zl_ssl *ssl, zl_value algorithm) {
     static const char names[][13] = {"RC2-40-CBC",   "RC2-CBC",     "RC2-64-CBC",  "DES-CBC",
                                      "DES-EDE3-CBC", "AES-128-CBC", "AES-192-CBC", "AES-256-CBC"};
     const char *name = name_of(algorithm, names, ZL_COUNT_OF(names));
-    const EVP_CIPHER *cipher = EVP_get_cipherbyname(name);
-    if (!cipher) cipher = ZL_OWN(ssl, EVP_CIPHER, EVP_CIPHER_fetch(NULL, name, NULL));
+    zl_array **table = &ZL_STATE(ssl->cx, fetched_algorithms)->ciphers;
+    const EVP_CIPHER *cipher = recall(*table, name);
+    if (cipher) return cipher;
+    ERR_set_mark();
+    cipher = remember(ssl->cx, table, name, EVP_CIPHER_fetch(NULL, name, NULL), free_cipher)
+                 ?: (void *)EVP_get_cipherbyname(name);
+    ERR_pop_to_mark();
     if (!cipher) zl_ssl_fail(ssl, "Unknown cipher algorithm");
     return cipher;
 }

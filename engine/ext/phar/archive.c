@@ -273,13 +273,20 @@ zl_phar *zl_phar_load_or_create(zl_context *cx, const char *path, zl_string *ali
 }
 
 zl_string *zl_phar_normalize(zl_context *cx, const char *name) {
+    if (*name == '/' && !strstr(name, "/.") && !strstr(name, "//") && name[strlen(name) - 1] != '/')
+        return zl_string_from_c(cx, name + 1);
     char buffer[PATH_MAX];
     if (snprintf(buffer, sizeof buffer, "/%s", name) >= PATH_MAX) return zl_string_from_c(cx, name + strspn(name, "/"));
     return zl_string_from_c(cx, zl_path_normalize(cx, buffer, buffer) + 1);
 }
 
 zl_string *zl_phar_url(zl_context *cx, const zl_phar *archive, const char *name) {
-    return zl_string_format(cx, "phar://%s/%s", archive->path->bytes, name);
+    zl_buffer url = {0};
+    zl_buffer_add_text(cx, &url, "phar://");
+    zl_buffer_add_string(cx, &url, archive->path);
+    zl_buffer_add_byte(cx, &url, '/');
+    zl_buffer_add_text(cx, &url, name);
+    return zl_buffer_finish(cx, &url);
 }
 
 typedef enum evidence { IS_LOADED, IS_ON_DISK, COULD_BE_MADE } evidence;

@@ -50,6 +50,8 @@ typedef struct zl_phar {
     zl_stream *spool;      // Holds what has been added since the last save; or NULL.
     zl_stream *plain;      // The decompressed form of a file that is compressed as a whole; or NULL.
     struct stat status;    // Of the file as it was read.
+    int descriptor;        // Of that file, while `reading` is registered.
+    zl_cleanup reading;
     zl_phar_format format;
     uint32_t compression;
     uint32_t signature_type;
@@ -70,6 +72,7 @@ typedef struct zl_phar_state {
     zl_string *fault;
     zl_string *directory; // The running script's, within its archive; or NULL.
     uint32_t munged;      // A bit for each name that Phar::mungServer() takes.
+    zl_phar *last_read;   // The only one that keeps its file open; or NULL.
     bool intercepts;
 } zl_phar_state;
 
@@ -136,6 +139,8 @@ const char *zl_phar_check_name(const char *name);
 ZL_MUST_USE zl_string *zl_phar_mounted_path(zl_context *cx, const zl_phar *archive, const zl_string *name);
 // A temporary stream at the start of the entry's contents.
 ZL_MUST_USE zl_stream *zl_phar_open_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *entry);
+// The same for one that is only read, which is quicker.
+ZL_MUST_USE zl_stream *zl_phar_view_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *entry);
 ZL_MUST_USE zl_string *zl_phar_read_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *entry);
 // Makes the rest of `source` the entry's contents.
 bool zl_phar_fill(zl_context *cx, zl_phar *archive, zl_phar_entry *entry, zl_stream *source, uint32_t compression);

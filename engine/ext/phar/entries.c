@@ -3,7 +3,9 @@
 #include "ext/zlib/codec.h"
 
 #include <bzlib.h>
+#include <fcntl.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { PIECE_SIZE = 16 << 10, LINK_LIMIT = 16 };
 
@@ -246,6 +248,37 @@ zl_stream *zl_phar_open_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *e
     }
     zl_phar_drop(cx, contents);
     return NULL;
+}
+
+static void close_file(void *archive) {
+    close(((zl_phar *)archive)->descriptor);
+}
+
+static bool keep_open(zl_context *cx, zl_phar *archive) {
+    zl_phar_state *state = zl_phar_state_of(cx);
+    if (state->last_read == archive) return true;
+    if (state->last_read) zl_cleanup_run(&state->last_read->reading);
+    archive->descriptor = open(archive->path->bytes, O_RDONLY | O_CLOEXEC);
+    state->last_read = archive->descriptor < 0 ? NULL : archive;
+    if (state->last_read) zl_cleanup_register(cx, &archive->reading, close_file, archive);
+    return state->last_read;
+}
+
+zl_stream *zl_phar_view_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *entry) {
+    bool is_plain = !entry->mount && !entry->link && !entry->is_spooled && !archive->plain &&
+                    !(entry->flags & ZL_PHAR_COMPRESSED) && entry->size == entry->stored_size;
+    if (!is_plain || entry->size > ZL_STREAM_TEMPORARY_LIMIT || !keep_open(cx, archive))
+        return zl_phar_open_entry(cx, archive, entry);
+    zl_string *bytes = zl_string_blank(cx, entry->size);
+    bool is_sound =
+        pread(archive->descriptor, bytes->bytes, bytes->length, (off_t)entry->offset) == (ssize_t)bytes->length &&
+        (!entry->has_checksum || entry->is_checked ||
+         crc32(0, (const Bytef *)bytes->bytes, (uInt)bytes->length) == entry->checksum);
+    entry->is_checked |= is_sound && entry->has_checksum;
+    zl_stream *stream = is_sound ? zl_stream_from_string(cx, bytes, NULL) : NULL;
+    zl_string_release(cx, bytes);
+    if (stream) stream->flags |= ZL_STREAM_NO_FCLOSE;
+    return stream ?: zl_phar_open_entry(cx, archive, entry); // Which says what is wrong.
 }
 
 zl_string *zl_phar_read_entry(zl_context *cx, zl_phar *archive, zl_phar_entry *entry) {

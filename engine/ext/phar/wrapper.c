@@ -186,7 +186,7 @@ static zl_stream *open_for_reading(zl_context *cx, zl_phar *archive, const zl_st
     if (stream) return stream;
     if (!name->length || zl_string_is(name, ".phar/stub.php")) return zl_stream_from_string(cx, archive->stub, NULL);
     zl_phar_entry *entry = zl_phar_find(archive, name->bytes, name->length);
-    if (entry && !entry->is_directory) return wrap(cx, archive, entry, zl_phar_open_entry(cx, archive, entry), mode);
+    if (entry && !entry->is_directory) return wrap(cx, archive, entry, zl_phar_view_entry(cx, archive, entry), mode);
     if (entry) zl_phar_fail(cx, "phar error: path \"%s\" is a directory", name->bytes);
     if (!entry) zl_phar_fail(cx, "phar error: \"%s\" is not a file in phar \"%s\"", name->bytes, archive->path->bytes);
     return NULL;
@@ -326,7 +326,7 @@ static bool remove_file(zl_context *cx, zl_phar *archive, const zl_string *name,
 
 static bool remove_directory(zl_context *cx, zl_phar *archive, const zl_string *name, const char *url,
                              const char *other) {
-    if (!zl_phar_has_directory(cx, archive, name)) {
+    if (!name->length || !zl_phar_has_directory(cx, archive, name)) {
         return zl_phar_fail(cx, "phar error: cannot remove directory \"%s\" in phar \"%s\", directory does not exist",
                             name->bytes, archive->path->bytes);
     }

@@ -62,8 +62,9 @@ static const struct property {
 };
 
 static const struct property *find_property(const zl_string *name) {
+#pragma unroll
     for (size_t i = 0; i < ZL_COUNT_OF(properties); i++) {
-        if (strcmp(name->bytes, properties[i].name) == 0) return zl_string_has_nul(name) ? NULL : &properties[i];
+        if (zl_string_is(name, properties[i].name)) return &properties[i];
     }
     return NULL;
 }

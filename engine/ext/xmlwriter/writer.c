@@ -119,7 +119,8 @@ static zl_object *writer_to_memory(zl_context *cx) {
 //@ static function XMLWriter::toStream(resource $stream): static
 static zl_object *writer_to_stream(zl_context *cx, zl_resource *resource) {
     zl_object *object = new_writer(cx);
-    zl_stream *stream = object ? zl_stream_argument(cx, resource, 1) : NULL;
+    zl_stream *stream = object ? zl_stream_from_value(zl_resource_value(resource)) : NULL;
+    if (object && !stream) zl_throw_in_builtin(cx, ZL_TYPE_ERROR, "supplied resource is not a valid stream resource");
     if (stream) open_on(cx, object, stream);
     return object;
 }

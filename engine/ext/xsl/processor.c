@@ -3,6 +3,7 @@
 #include "vm/member.h"
 
 #include <libexslt/exslt.h>
+#include <libxslt/imports.h>
 #include <libxslt/security.h>
 #include <libxslt/transform.h>
 #include <libxslt/variables.h>
@@ -192,9 +193,36 @@ static outcome outcome_of(zl_context *cx, const processor *state, xmlDocPtr tree
     return result;
 }
 
+// The source's own tree, held, if the library will take nothing out of it and no PHP function will see it. Else NULL.
+static zl_xml_handle *borrow_source(zl_context *cx, zl_object *self, zl_object *source) {
+    const processor *state = processor_of(self);
+    zl_xml_document *document;
+    const xmlNode *node = zl_xml_node_of(source, &document);
+    if (!node || !node->doc || node->doc->intSubset || document->is_modern || document->readers || state->is_busy ||
+        !state->stylesheet || state->callbacks.allowed || state->callbacks.namespaced || state->callbacks.allows_all ||
+        zl_is(zl_deref(self->slots[SLOT_XINCLUDE]), ZL_TRUE))
+        return NULL;
+    for (xsltStylesheetPtr part = state->stylesheet; part; part = xsltNextImport(part)) {
+        if (part->stripSpaces || part->keys) return NULL;
+    }
+    zl_xml_enter(cx);
+    document->readers++;
+    return zl_xml_acquire(cx, document, (xmlNodePtr)node->doc);
+}
+
+// The library numbers the elements for sorting, which a later change would make wrong.
+static void return_source(zl_context *cx, zl_xml_handle *handle) {
+    for (xmlNodePtr node = handle->node; node; node = zl_xml_following(node, handle->node, false)) {
+        if (zl_dom_is_element(node)) node->content = NULL;
+    }
+    handle->document->readers--;
+    zl_xml_release(cx, handle);
+}
+
 static outcome transform(zl_context *cx, zl_object *self, zl_object *source, bool wants_document) {
     processor *state = processor_of(self);
-    xmlDocPtr tree = copy_of_argument(cx, self, source);
+    zl_xml_handle *borrowed = cx->exception ? NULL : borrow_source(cx, self, source);
+    xmlDocPtr tree = borrowed ? borrowed->document->tree : copy_of_argument(cx, self, source);
     if (tree && !state->stylesheet)
         zl_throw(cx, ZL_ERROR, "XSLTProcessor::%s() can only be called after a stylesheet has been imported",
                  cx->frame->function->name->bytes);
@@ -212,7 +240,8 @@ static outcome transform(zl_context *cx, zl_object *self, zl_object *source, boo
     FILE *profile = state->profile ? open_memstream(&timings, &length) : NULL;
     state->is_busy = true;
     xmlDocPtr output = apply(cx, self, tree, profile);
-    xmlFreeDoc(tree);
+    if (borrowed) return_source(cx, borrowed);
+    if (!borrowed) xmlFreeDoc(tree);
     outcome result = outcome_of(cx, state, output, wants_document);
     if (profile) fclose(profile);
     zl_string *report = timings ? zl_string_new(cx, timings, length) : NULL;

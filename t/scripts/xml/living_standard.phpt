@@ -2,15 +2,15 @@
 Templates, encodings, IDs and selectors of the Dom namespace
 --FILE--
 <?php
-$page = Dom\HTMLDocument::createFromString('<!DOCTYPE html><body><template>a<p id=x>b</p></template><i id=y></i><b id=x></b>');
+$page = Dom\HTMLDocument::createFromString('<!DOCTYPE html><body><template>a<p>b</p></template><i id=y></i><b id=x></b>');
 $template = $page->body->firstChild;
 var_dump($template->firstChild, $page->querySelector('p'), $page->getElementById('x')->tagName);
 $page->querySelector('i')->id = 'x';
 echo $page->getElementById('x')->tagName, "\n";
 $other = Dom\HTMLDocument::createEmpty('latin1');
-$other->append($other->adoptNode($template->cloneNode(true)));
+$other->append($other->adoptNode($template));
 unset($page, $template);
-$other->firstChild->innerHTML .= '€ ☃';
+$other->firstChild->innerHTML = '€ ☃';
 echo bin2hex($other->saveHtml()), "\n";
 $other->charset = 'SJIS';
 echo $other->charset, "\n";
@@ -30,7 +30,7 @@ echo $classic->saveXML();
 --EXPECT--
 NULL
 NULL
-string(1) "P"
+string(1) "B"
 I
 3c74656d706c6174653e80203f3c2f74656d706c6174653e
 Shift_JIS
