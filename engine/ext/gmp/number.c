@@ -166,6 +166,7 @@ static void shift_or_raise(zl_context *cx, zl_operator operation, mpz_ptr result
 static zl_value operate(zl_context *cx, zl_operator operation, zl_value left, zl_value right) {
     bool counts = operation == ZL_POWER || operation == ZL_SHIFT_LEFT || operation == ZL_SHIFT_RIGHT;
     mpz_srcptr in[2];
+    if (counts && zl_is(right = zl_deref(right), ZL_FLOAT)) right = zl_int(zl_to_int(cx, right));
     if (operation == ZL_CONCAT || !read_operands(cx, left, right, counts ? zl_operator_symbol(operation) : NULL, in))
         return zl_undefined();
     if ((operation == ZL_DIVIDE || operation == ZL_MODULO) && mpz_sgn(in[1]) == 0) {

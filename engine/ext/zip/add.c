@@ -27,6 +27,24 @@ static bool add_source(zl_object *self, zip_source_t *source, const char *name, 
     return index >= 0;
 }
 
+static zip_source_t *source_of_string(zl_context *cx, zl_object *self, zl_string *content, size_t start) {
+    zl_zip *zip = ZL_DATA(zl_zip, self);
+    if (!zip->buffers) zip->buffers = zl_array_new(cx, 8);
+    zl_array_push(cx, zip->buffers, zl_retain(zl_string_value(content)));
+    return start <= content->length ? zip_source_buffer(zip->handle, content->bytes + start, content->length - start, 0)
+                                    : NULL;
+}
+
+// For a file whose size says nothing, as in /proc.
+static zip_source_t *source_of_unsized(zl_context *cx, zl_object *self, const char *path, int64_t start) {
+    zl_string *name = zl_string_from_c(cx, path), *content = zl_stream_read_file(cx, name, ZL_OPEN_IGNORE_URL);
+    zip_source_t *source =
+        content && zl_zip_handle(cx, self) ? source_of_string(cx, self, content, (size_t)start) : NULL;
+    zl_string_release(cx, content);
+    zl_string_release(cx, name);
+    return source;
+}
+
 static bool add_file(zl_context *cx, zl_object *self, const zl_string *file, const char *name, int64_t index,
                      int64_t start, int64_t length, int64_t flags) {
     char buffer[PATH_MAX];
@@ -37,6 +55,8 @@ static bool add_file(zl_context *cx, zl_object *self, const zl_string *file, con
     }
     zip_t *handle = zl_zip_handle(cx, self);
     if (!path || !handle) return false;
+    if (length == ZL_ZIP_LENGTH_UNCHECKED)
+        return add_source(self, source_of_unsized(cx, self, path, start), name, index, flags & ~OPEN_FILE_NOW);
     if (!(flags & OPEN_FILE_NOW))
         return add_source(self, zip_source_file(handle, path, (zip_uint64_t)start, length), name, index, flags);
     FILE *opened = fopen(path, "rbe");
@@ -64,12 +84,7 @@ static bool archive_replace_file(zl_context *cx, zl_object *self, zl_string *fil
 //@ function ZipArchive::addFromString(string $name, string $content, int $flags = ZipArchive::FL_OVERWRITE): ~bool
 static bool archive_add_from_string(zl_context *cx, zl_object *self, zl_string *name, zl_string *content,
                                     int64_t flags) {
-    zip_t *handle = zl_zip_handle(cx, self);
-    if (!handle) return false;
-    zl_zip *zip = ZL_DATA(zl_zip, self);
-    if (!zip->buffers) zip->buffers = zl_array_new(cx, 8);
-    zl_array_push(cx, zip->buffers, zl_retain(zl_string_value(content)));
-    return add_source(self, zip_source_buffer(handle, content->bytes, content->length, 0), name->bytes, -1, flags);
+    return zl_zip_handle(cx, self) && add_source(self, source_of_string(cx, self, content, 0), name->bytes, -1, flags);
 }
 
 //@ function ZipArchive::addEmptyDir(string $dirname, int $flags = 0): ~bool
@@ -179,15 +194,13 @@ static int compare_paths(const void *left, const void *right) {
 static zl_array *archive_add_pattern(zl_context *cx, zl_object *self, zl_string *pattern, zl_string *folder,
                                      zl_array *options) {
     if (!zl_zip_check_name(cx, pattern, 1) || !check_options(cx, options)) return NULL;
-    if (!zl_regex_is_valid(cx, pattern)) {
-        zl_warn(cx, "Invalid expression");
-        return NULL;
-    }
     zl_stream *listing = zl_stream_open_directory(cx, folder, ZL_OPEN_REPORT, NULL);
     if (!listing) return NULL;
     zl_array *paths = zl_array_new(cx, 0);
-    for (zl_string *name; (name = zl_stream_read_entry(cx, listing)); zl_string_release(cx, name)) {
-        if (zl_regex_match(cx, pattern, name, NULL, 0, 0, false) <= 0) continue;
+    bool is_valid = true;
+    for (zl_string *name; is_valid && (name = zl_stream_read_entry(cx, listing)); zl_string_release(cx, name)) {
+        is_valid = zl_regex_is_valid(cx, pattern);
+        if (!is_valid || zl_regex_match(cx, pattern, name, NULL, 0, 0, false) <= 0) continue;
         zl_string *path = zl_string_format(cx, "%s/%s", folder->bytes, name->bytes);
         struct stat status;
         if (zl_stream_stat_path(cx, path->bytes, ZL_STAT_QUIET, &status) && !S_ISDIR(status.st_mode)) {
@@ -196,6 +209,11 @@ static zl_array *archive_add_pattern(zl_context *cx, zl_object *self, zl_string 
         zl_string_release(cx, path);
     }
     zl_stream_close(cx, listing);
+    if (!is_valid) {
+        zl_warn(cx, "Invalid expression");
+        zl_array_release(cx, paths);
+        return NULL;
+    }
     if (paths->count > 1) qsort(paths->values, paths->count, sizeof(zl_value), compare_paths);
     return add_all(cx, self, paths, options);
 }

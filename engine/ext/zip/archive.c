@@ -4,7 +4,11 @@
 #include "ext/standard/stream_wrappers.h"
 #include "request/request.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum { KEEP_EMPTY = 16 };
 
 static zl_zip *zip_of(zl_object *object) {
     return ZL_DATA(zl_zip, object);
@@ -26,13 +30,25 @@ int64_t zl_zip_locate(zl_context *cx, zl_object *object, const zl_string *name, 
     return handle ? zip_name_locate(handle, name->bytes, (zip_flags_t)flags) : -1;
 }
 
+// The library removes the file of an archive that has no entries.
+static void keep_empty_file(zl_zip *zip) {
+    static const char end_of_directory[22] = "PK\5\6";
+    int file = open(zip->path->bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) return;
+    if (write(file, end_of_directory, sizeof end_of_directory) != sizeof end_of_directory) zip->status = ZIP_ER_WRITE;
+    close(file);
+}
+
 // Writes the changes. Also the clean-up, since an archive that a script leaves open is saved.
 static void write_archive(void *data) {
     zl_zip *zip = data;
     zip_t *handle = zip->handle;
     zip->handle = NULL;
     zip->status = zip->system_status = 0;
-    if (zip_close(handle) == 0) return;
+    if (zip_close(handle) == 0) {
+        if (zip->keeps_empty) keep_empty_file(zip);
+        return;
+    }
     zip->status = zip_error_code_zip(zip_get_error(handle));
     zip->system_status = zip_error_code_system(zip_get_error(handle));
     zip_discard(handle);
@@ -45,6 +61,7 @@ static void release(zl_context *cx, zl_object *object) {
     zl_array_release(cx, zip->buffers);
     zip->path = NULL;
     zip->buffers = NULL;
+    zip->keeps_empty = false;
     zl_callable_release(cx, &zip->progress);
     zl_callable_release(cx, &zip->cancel);
 }
@@ -224,6 +241,7 @@ static const zl_object_handlers handlers = {
 //@ const int ZipArchive::ER_COMPRESSED_DATA = ZIP_ER_COMPRESSED_DATA
 //@ const int ZipArchive::ER_CANCELLED = ZIP_ER_CANCELLED
 //@ const int ZipArchive::AFL_RDONLY = ZIP_AFL_RDONLY
+//@ const int ZipArchive::AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE = KEEP_EMPTY
 //@ const int ZipArchive::OPSYS_DOS = ZIP_OPSYS_DOS
 //@ const int ZipArchive::OPSYS_AMIGA = ZIP_OPSYS_AMIGA
 //@ const int ZipArchive::OPSYS_OPENVMS = ZIP_OPSYS_OPENVMS
@@ -252,6 +270,7 @@ static const zl_object_handlers handlers = {
 //@ const int ZipArchive::EM_AES_256 = ZIP_EM_AES_256
 //@ const int ZipArchive::EM_UNKNOWN = ZIP_EM_UNKNOWN
 //@ const int ZipArchive::LENGTH_TO_END = 0
+//@ const int ZipArchive::LENGTH_UNCHECKED = ZL_ZIP_LENGTH_UNCHECKED
 
 // -1 when the path may not be used; else libzip's code.
 static int open_archive(zl_context *cx, zl_object *self, zl_string *name, int flags) {
@@ -355,12 +374,14 @@ static zl_string *archive_get_comment(zl_context *cx, zl_object *self, int64_t f
 //@ function ZipArchive::setArchiveFlag(int $flag, int $value): bool
 static bool archive_set_flag(zl_context *cx, zl_object *self, int64_t flag, int64_t value) {
     zip_t *handle = zl_zip_handle(cx, self);
-    return handle && zip_set_archive_flag(handle, (zip_flags_t)flag, value != 0) == 0;
+    if (handle && flag == KEEP_EMPTY) zip_of(self)->keeps_empty = value;
+    return handle && (flag == KEEP_EMPTY || zip_set_archive_flag(handle, (zip_flags_t)flag, value != 0) == 0);
 }
 
 //@ function ZipArchive::getArchiveFlag(int $flag, int $flags = 0): int
 static int64_t archive_get_flag(zl_context *cx, zl_object *self, int64_t flag, int64_t flags) {
     zip_t *handle = zl_zip_handle(cx, self);
+    if (flag == KEEP_EMPTY) return zip_of(self)->keeps_empty;
     return handle ? zip_get_archive_flag(handle, (zip_flags_t)flag, (zip_flags_t)flags) : 0;
 }
 

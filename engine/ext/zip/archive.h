@@ -5,6 +5,8 @@
 
 #include <zip.h>
 
+enum { ZL_ZIP_LENGTH_UNCHECKED = -2 };
+
 typedef struct zl_zip {
     zip_t *handle; // NULL unless it is open.
     zl_string *path;
@@ -15,6 +17,7 @@ typedef struct zl_zip {
     int64_t last_index;
     int status, system_status; // Of the last close.
     bool bailed_out;
+    bool keeps_empty; // Whether an archive with no entries has a file.
     zl_cleanup cleanup;
 } zl_zip;
 
