@@ -76,6 +76,10 @@ Formattable formattable(const zl_icu_argument &argument) {
 
 } // namespace
 
+bool zl_icu_locale_is_bogus(const char *name) {
+    return icu::Locale(name).isBogus();
+}
+
 zl_icu_zone *zl_icu_zone_open(const UChar *name, int32_t length) {
     return reinterpret_cast<zl_icu_zone *>(TimeZone::createTimeZone(UnicodeString(name, length)));
 }

@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+bool zl_icu_locale_is_bogus(const char *name);
+
 typedef struct zl_icu_zone zl_icu_zone;
 
 // An unknown name gives the zone Etc/Unknown.

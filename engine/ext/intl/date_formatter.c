@@ -112,7 +112,8 @@ static bool open_formatter(zl_context *cx, zl_object *self, zl_string *name, int
                               : NULL;
     if (problem) return zl_intl_check(cx, NULL, U_ILLEGAL_ARGUMENT_ERROR, "%s", problem);
     const char *locale = zl_intl_locale(cx, name);
-    if (locale && !*uloc_getISO3Language(locale)) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", locale);
+    if (locale && !*uloc_getISO3Language(locale))
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", zl_intl_locale_name(cx, name));
     if (!locale || cx->exception || !open_handle(cx, self, locale, date_type, time_type, pattern)) return false;
     if (zl_is(calendar, ZL_OBJECT) && zl_is(given_zone, ZL_NULL)) return use_calendar(cx, self, calendar, NULL);
     zl_object *zone = zl_intl_zone_from(cx, NULL, given_zone);

@@ -1,6 +1,8 @@
 // ICU's errors, its UTF-16 text, and objects that own one of its handles.
 #include "ext/intl/intl.h"
 
+#include "ext/intl/bridge.h"
+
 #include <unicode/uloc.h>
 
 //@ class IntlException extends Exception
@@ -332,6 +334,11 @@ void zl_intl_end_guard(zl_context *cx, zl_cleanup *guard) {
 }
 
 const char *zl_intl_locale(zl_context *cx, const zl_string *name) {
+    const char *locale = zl_intl_locale_name(cx, name);
+    return locale && zl_icu_locale_is_bogus(locale) ? "und" : locale;
+}
+
+const char *zl_intl_locale_name(zl_context *cx, const zl_string *name) {
     if (!name || !name->length) name = zl_ini_string(cx, ZL_INI(intl_default_locale));
     if (!name || !name->length) return uloc_getDefault();
     if (name->length <= ZL_LOCALE_LIMIT) return name->bytes;

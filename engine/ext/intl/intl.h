@@ -60,6 +60,8 @@ static inline uint32_t zl_intl_argument(const zl_context *cx, uint32_t number) {
 }
 
 // The default for an empty or missing name. NULL, with an error, for one that is too long.
+const char *zl_intl_locale_name(zl_context *cx, const zl_string *name);
+// The same for opening a service, where a name that ICU cannot parse, and would crash on, stands for no language.
 const char *zl_intl_locale(zl_context *cx, const zl_string *name);
 
 // UTF-16 is kept in strings, with a terminator. NULL, with an error that names `what`, for bad UTF-8.

@@ -26,7 +26,7 @@ static void formatter_construct(zl_context *cx, zl_object *self, zl_string *name
     if (!locale) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be less than or equal to %d characters", ZL_LOCALE_LIMIT);
     } else if (!*uloc_getISO3Language(locale)) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", locale);
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", zl_intl_locale_name(cx, name));
     } else if ((uint64_t)type > ULISTFMT_TYPE_UNITS) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2,
                           "must be one of IntlListFormatter::TYPE_AND, IntlListFormatter::TYPE_OR, or "

@@ -53,7 +53,7 @@ static zl_string *read_with(zl_context *cx, const char *locale, locale_reader re
 
 static const char *begin(zl_context *cx, const zl_string *name) {
     zl_intl_begin(cx, NULL);
-    return zl_intl_locale(cx, name);
+    return zl_intl_locale_name(cx, name);
 }
 
 static zl_string *subtag(zl_context *cx, const char *locale, locale_reader read) {
@@ -64,7 +64,7 @@ static zl_string *subtag(zl_context *cx, const char *locale, locale_reader read)
 //@ static function Locale::getDefault(): ~string
 //@ function locale_get_default(): string
 static zl_string *locale_default(zl_context *cx) {
-    return zl_string_from_c(cx, zl_intl_locale(cx, NULL));
+    return zl_string_from_c(cx, zl_intl_locale_name(cx, NULL));
 }
 
 //@ static function Locale::setDefault(path $locale): ~true
@@ -105,7 +105,7 @@ static zl_value locale_keywords(zl_context *cx, zl_string *name) {
 
 static zl_string *display(zl_context *cx, zl_string *name, zl_string *audience,
                           int32_t (*describe)(const char *, const char *, UChar *, int32_t, UErrorCode *)) {
-    const char *locale = begin(cx, name), *language = locale ? zl_intl_locale(cx, audience) : NULL;
+    const char *locale = begin(cx, name), *language = locale ? zl_intl_locale_name(cx, audience) : NULL;
     char preferred[NAME_SIZE] = "";
     if (language && describe != uloc_getDisplayName && is_grandfathered(locale)) {
         if (describe != uloc_getDisplayLanguage) return NULL;
@@ -231,7 +231,7 @@ static zl_string *folded(zl_context *cx, const char *locale, bool canonical) {
 //@ function locale_filter_matches(path $languageTag, path $locale, bool $canonicalize = false): ?bool
 static zl_value locale_filter_matches(zl_context *cx, zl_string *tag, zl_string *name, bool canonical) {
     const char *locale = begin(cx, name);
-    if (!locale || !zl_intl_locale(cx, tag)) return zl_null();
+    if (!locale || !zl_intl_locale_name(cx, tag)) return zl_null();
     zl_string *range = folded(cx, locale, canonical), *text = folded(cx, tag->bytes, canonical);
     bool matches = strcmp(locale, "*") == 0 || (strncmp(text->bytes, range->bytes, range->length) == 0 &&
                                                 strchr(canonical ? "_@" : "_", text->bytes[range->length]));

@@ -106,7 +106,8 @@ static bool open_formatter(zl_context *cx, zl_object *self, const zl_string *nam
                            const zl_string *pattern) {
     zl_intl_begin(cx, NULL);
     const char *locale = zl_intl_locale(cx, name);
-    if (locale && !*uloc_getISO3Language(locale)) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", locale);
+    if (locale && !*uloc_getISO3Language(locale))
+        zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "\"%s\" is invalid", zl_intl_locale_name(cx, name));
     zl_string *units =
         locale && !cx->exception ? zl_to_utf16(cx, self, pattern ? pattern : zl_empty_string(), "pattern") : NULL;
     if (!units) return false;
