@@ -136,7 +136,7 @@ function number_cases(): Generator
 
 function file_cases(string $folder, ?string $url): Generator
 {
-    $text = str_repeat("Some text, line after line.\n", 100);
+    $text = str_repeat("Some text in one line after another.\n", 100);
     yield 'zip write' => $write = function () use ($folder, $text) {
         $zip = new ZipArchive();
         $zip->open("$folder/a.zip", ZipArchive::CREATE | ZipArchive::OVERWRITE);

@@ -92,6 +92,8 @@ static void compute_comment(zl_context *cx, zl_exif *exif) {
     }
     if (encoding && zl_string_is(encoding, "UNICODE")) {
         add_text(cx, exif, "UserComment", unicode_comment(cx, exif, bytes, length));
+    } else if (encoding && zl_string_is(encoding, "JIS")) {
+        add_text(cx, exif, "UserComment", zl_exif_from_jis(cx, bytes, length, exif->is_big_endian));
     } else {
         while (length && bytes[length - 1] == ' ')
             length--;

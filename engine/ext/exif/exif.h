@@ -37,6 +37,7 @@ void zl_exif_add(zl_context *cx, zl_exif *exif, zl_exif_section section, const c
 void zl_exif_warn(zl_context *cx, const zl_exif *exif, const char *format, ...) ZL_PRINTF(3);
 // In the encoding that exif.encode_unicode names, up to the first NUL.
 ZL_MUST_USE zl_string *zl_exif_from_utf16(zl_context *cx, const char *bytes, size_t length, bool is_big_endian);
+ZL_MUST_USE zl_string *zl_exif_from_jis(zl_context *cx, const char *bytes, size_t length, bool is_big_endian);
 
 // computed.c. Fills the COMPUTED section from the others.
 void zl_exif_compute(zl_context *cx, zl_exif *exif, bool measures_thumbnail);

@@ -1,10 +1,15 @@
 // Reading JPEG segments and TIFF directories.
 #include "ext/exif/exif.h"
+#include "ext/mbstring/mbstring.h"
 
-#include <iconv.h>
 #include <stdio.h>
 
 //@ ini exif.encode_unicode = "ISO-8859-15" all
+//@ ini exif.decode_unicode_motorola = "UCS-2BE" all
+//@ ini exif.decode_unicode_intel = "UCS-2LE" all
+//@ ini exif.encode_jis = "" all
+//@ ini exif.decode_jis_motorola = "JIS" all
+//@ ini exif.decode_jis_intel = "JIS" all
 
 enum {
     BYTE = 1,
@@ -67,26 +72,34 @@ void zl_exif_add(zl_context *cx, zl_exif *exif, zl_exif_section section, const c
     zl_string_release(cx, key);
 }
 
-zl_string *zl_exif_from_utf16(zl_context *cx, const char *bytes, size_t length, bool is_big_endian) {
-    const zl_string *encoding = zl_ini_string(cx, ZL_INI(exif_encode_unicode));
-    size_t room = 2 * length + 4;
-    char *text = zl_alloc(cx, room);
-    char *end = text;
-    char *input = (char *)bytes;
-    iconv_t converter =
-        iconv_open(encoding && encoding->length ? encoding->bytes : "UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
-    if (converter != (iconv_t)-1) {
-        while (iconv(converter, &input, &length, &end, &room) == (size_t)-1 && length >= 2 && room) {
-            *end++ = '?';
-            room--;
-            input += 2;
-            length -= 2;
-        }
-        iconv_close(converter);
+static const zl_encoding *encoding_of(zl_context *cx, const zl_native_ini *setting) {
+    const zl_string *name = zl_ini_string(cx, setting);
+    return name ? zl_encoding_find(name->bytes, name->length) : NULL;
+}
+
+// Up to the first NUL. The bytes stay as they are if an encoding is missing.
+static zl_string *convert(zl_context *cx, const char *bytes, size_t length, const zl_encoding *from,
+                          const zl_encoding *to) {
+    if (!from || !to) return zl_string_new(cx, bytes, strnlen(bytes, length));
+    zl_decoder decoder = zl_decoder_for(cx, from, bytes, length);
+    zl_encoder encoder = zl_encoder_for(cx, to);
+    ZL_EACH_CHARACTER (&decoder, character) {
+        if (!character) break;
+        zl_encode(&encoder, character);
     }
-    zl_string *result = zl_string_new(cx, text, strnlen(text, (size_t)(end - text)));
-    zl_free(cx, text);
-    return result;
+    return zl_encoder_finish(&encoder);
+}
+
+zl_string *zl_exif_from_utf16(zl_context *cx, const char *bytes, size_t length, bool is_big_endian) {
+    const zl_native_ini *source =
+        is_big_endian ? ZL_INI(exif_decode_unicode_motorola) : ZL_INI(exif_decode_unicode_intel);
+    return convert(cx, bytes, length & ~(size_t)1, encoding_of(cx, source),
+                   encoding_of(cx, ZL_INI(exif_encode_unicode)) ?: zl_utf8);
+}
+
+zl_string *zl_exif_from_jis(zl_context *cx, const char *bytes, size_t length, bool is_big_endian) {
+    const zl_native_ini *source = is_big_endian ? ZL_INI(exif_decode_jis_motorola) : ZL_INI(exif_decode_jis_intel);
+    return convert(cx, bytes, length, encoding_of(cx, source), encoding_of(cx, ZL_INI(exif_encode_jis)));
 }
 
 static zl_value text_value(zl_context *cx, const char *bytes, size_t length) {

@@ -3,10 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <unicode/curramt.h>
 #include <unicode/gregocal.h>
 #include <unicode/messagepattern.h>
 #include <unicode/msgfmt.h>
+#include <unicode/numfmt.h>
 #include <unicode/smpdtfmt.h>
+#include <unicode/ustring.h>
 #include <vector>
 
 using icu::Calendar;
@@ -78,6 +81,21 @@ Formattable formattable(const zl_icu_argument &argument) {
 
 bool zl_icu_locale_is_bogus(const char *name) {
     return icu::Locale(name).isBogus();
+}
+
+double zl_icu_parse_currency(const UNumberFormat *format, const UChar *text, int32_t length, int32_t *position,
+                             UChar *code, UErrorCode *status) {
+    icu::ParsePosition place(*position);
+    std::unique_ptr<icu::CurrencyAmount> amount(
+        reinterpret_cast<const icu::NumberFormat *>(format)->parseCurrency(UnicodeString(text, length), place));
+    if (!amount) {
+        if (place.getErrorIndex() >= 0) *position = place.getErrorIndex();
+        *status = U_PARSE_ERROR;
+        return 0;
+    }
+    *position = place.getIndex();
+    u_strncpy(code, amount->getISOCurrency(), 4);
+    return amount->getNumber().getDouble(*status);
 }
 
 zl_icu_zone *zl_icu_zone_open(const UChar *name, int32_t length) {

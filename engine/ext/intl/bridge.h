@@ -4,13 +4,17 @@
 #include <stdbool.h>
 #include <unicode/ucal.h>
 #include <unicode/udat.h>
-#include <unicode/umsg.h>
+#include <unicode/unum.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 bool zl_icu_locale_is_bogus(const char *name);
+
+// unum_parseDoubleCurrency(), which crashes on a number that has no valid currency. `code` has room for four units.
+double zl_icu_parse_currency(const UNumberFormat *format, const UChar *text, int32_t length, int32_t *position,
+                             UChar *code, UErrorCode *status);
 
 typedef struct zl_icu_zone zl_icu_zone;
 

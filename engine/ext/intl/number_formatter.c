@@ -1,4 +1,5 @@
 // NumberFormatter.
+#include "ext/intl/bridge.h"
 #include "ext/intl/intl.h"
 
 #include <unicode/uloc.h>
@@ -179,15 +180,18 @@ static zl_value parse(zl_context *cx, zl_object *self, zl_string *text, int64_t 
     zl_string *units = handle ? zl_to_utf16(cx, self, text, "string") : NULL;
     if (!units) return zl_bool(false);
     UErrorCode status = U_ZERO_ERROR;
-    int32_t count = zl_unit_count(units);
-    zl_value number =
-        type == TYPE_INT32   ? zl_int(unum_parse(handle, zl_units(units), count, &position, &status))
-        : type == TYPE_INT64 ? zl_int(unum_parseInt64(handle, zl_units(units), count, &position, &status))
-        : type == TYPE_DOUBLE
-            ? zl_float(unum_parseDouble(handle, zl_units(units), count, &position, &status))
-            : zl_float(unum_parseDoubleCurrency(handle, zl_units(units), count, &position, currency, &status));
+    // ICU's rule-based formatters mishandle an offset, so they get only what follows it.
+    int32_t start = position, count = zl_unit_count(units), skipped = start < 0 || start > count ? count : start;
+    const UChar *rest = zl_units(units) + skipped;
+    count -= skipped;
+    position = 0;
+    zl_value number = type == TYPE_INT32   ? zl_int(unum_parse(handle, rest, count, &position, &status))
+                      : type == TYPE_INT64 ? zl_int(unum_parseInt64(handle, rest, count, &position, &status))
+                      : type == TYPE_DOUBLE
+                          ? zl_float(unum_parseDouble(handle, rest, count, &position, &status))
+                          : zl_float(zl_icu_parse_currency(handle, rest, count, &position, currency, &status));
     zl_string_release(cx, units);
-    if (offset) zl_reference_assign(cx, offset, zl_int(position));
+    if (offset) zl_reference_assign(cx, offset, zl_int((int64_t)start + position));
     return zl_intl_check(cx, self, status, "%s parsing failed", currency ? "Currency" : "Number") ? number
                                                                                                   : zl_bool(false);
 }

@@ -26,7 +26,7 @@ static bool fell_back(UErrorCode status) {
 static bool open_bundle(zl_context *cx, zl_object *self, zl_string *name, zl_string *package, bool falls_back) {
     zl_intl_begin(cx, NULL);
     char buffer[PATH_MAX];
-    const char *locale = name && !name->length ? "" : zl_intl_locale(cx, name), *path;
+    const char *locale = name && !name->length ? "" : zl_intl_locale_name(cx, name), *path;
     if (!locale || !locate(cx, package, buffer, &path)) return false;
     UErrorCode status = U_ZERO_ERROR;
     zl_intl_adopt(cx, self, (falls_back ? ures_open : ures_openDirect)(path, locale, &status), close_bundle);

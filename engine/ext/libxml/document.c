@@ -55,6 +55,13 @@ static void free_document(void *data) {
     for (zl_xml_handle *handle = document->handles; handle; handle = handle->next) {
         if (handle->node) free_node(handle->node);
     }
+    // The library frees only the doctype that it takes for the document's own.
+    for (xmlNodePtr child = document->tree ? document->tree->children : NULL, next; child; child = next) {
+        next = child->next;
+        if (child->type != XML_DTD_NODE || is_subset(document, child)) continue;
+        xmlUnlinkNode(child);
+        xmlFreeNode(child);
+    }
     xmlFreeNsList(document->namespaces);
     xmlFreeDoc(document->tree);
 }

@@ -480,6 +480,15 @@ static bool check_extensions(zl_ssl *ssl, const zl_ssl_settings *settings, const
            zl_ssl_fail(ssl, "Error loading %s section %s of %s", name, section, path);
 }
 
+static const char *find_oid_file(zl_ssl *ssl, const CONF *file) {
+    ERR_set_mark();
+    const char *name = NCONF_get_string(file, NULL, "oid_file");
+    ERR_pop_to_mark();
+    if (!name) return NULL;
+    if (strlen(name) >= PATH_MAX) return zl_ssl_fail(ssl, "Path for oid_file option must be a valid file path"), NULL;
+    return zl_ssl_path(ssl, zl_ssl_hold(ssl, zl_string_from_c(ssl->cx, name), NULL), ZL_ARGUMENT(1));
+}
+
 bool zl_ssl_read_settings(zl_ssl *ssl, zl_ssl_settings *settings, const zl_array *options) {
     *settings = (zl_ssl_settings){options, zl_ssl_hold(ssl, NCONF_new(NULL), (void (*)(void))NCONF_free)};
     zl_value given = zl_ssl_option(options, "config");
@@ -489,6 +498,7 @@ bool zl_ssl_read_settings(zl_ssl *ssl, zl_ssl_settings *settings, const zl_array
     if (!path || NCONF_load(settings->file, path, NULL) <= 0) return false;
     const char *section = zl_ssl_setting(ssl, settings, "config_section_name", NULL);
     settings->section = section ? section : "req";
+    settings->oid_file = find_oid_file(ssl, settings->file);
     const char *digest = zl_ssl_setting(ssl, settings, "digest_alg", "default_md");
     settings->digest = digest ? EVP_get_digestbyname(digest) : NULL;
     if (!settings->digest && !(digest && strcmp(digest, "null") == 0)) settings->digest = EVP_sha256();

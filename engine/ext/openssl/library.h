@@ -95,6 +95,7 @@ typedef struct zl_ssl_settings {
     CONF *file;
     const char *section;
     const EVP_MD *digest;
+    const char *oid_file; // May be NULL.
 } zl_ssl_settings;
 
 bool zl_ssl_read_settings(zl_ssl *ssl, zl_ssl_settings *settings, const zl_array *options);

@@ -12,11 +12,24 @@ typedef struct form {
     unsigned long mask;
 } form;
 
+// Each line of the file has a number, a short name and a long one.
+static ASN1_OBJECT *object_in_file(const form *it, const char *name) {
+    BIO *in = zl_ssl_open(it->ssl, it->settings->oid_file, false);
+    for (char line[512], *rest; in && BIO_gets(in, line, sizeof line) > 0;) {
+        const char *number = strtok_r(line, " \t\r\n", &rest),
+                   *brief = number ? strtok_r(NULL, " \t\r\n", &rest) : NULL;
+        const char *full = brief ? strtok_r(NULL, "\r\n", &rest) : NULL;
+        if ((brief && strcmp(brief, name) == 0) || (full && strcmp(full + strspn(full, " \t"), name) == 0))
+            return OBJ_txt2obj(number, 1);
+    }
+    return NULL;
+}
+
 static ASN1_OBJECT *object_named(const form *it, const char *name) {
     ERR_set_mark();
     const char *section = NCONF_get_string(it->settings->file, NULL, "oid_section");
     const char *number = section ? NCONF_get_string(it->settings->file, section, name) : NULL;
-    ASN1_OBJECT *object = OBJ_txt2obj(name, 0) ?: number ? OBJ_txt2obj(number, 1) : NULL;
+    ASN1_OBJECT *object = OBJ_txt2obj(name, 0) ?: number ? OBJ_txt2obj(number, 1) : object_in_file(it, name);
     ERR_pop_to_mark();
     return ZL_OWN(it->ssl, ASN1_OBJECT, object);
 }

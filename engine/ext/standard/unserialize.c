@@ -449,13 +449,13 @@ static void read_old_number(zl_context *cx, reader *in, zl_object *object, int64
     bool has_number = zl_is(digits, ZL_STRING);
     zl_value properties = has_number ? read_value(cx, &part) : zl_undefined();
     if (zl_is(properties, ZL_ARRAY)) {
-        zl_value data =
-            zl_array_value(zl_array_from_values(cx, (zl_value[]){zl_string_value(ZL_STR("0")), properties}, 2));
-        wake(cx, object, data);
-        zl_release(cx, data);
-        if (!cx->exception)
-            zl_release(cx,
-                       zl_call_method_named(cx, object, ZL_STR("__construct"), 2, (zl_value[]){digits, zl_int(10)}));
+        ZL_ARRAY_EACH (properties.array, position) {
+            zl_string *name = zl_to_string(cx, zl_array_key_at(properties.array, position));
+            zl_array_set(cx, zl_object_dynamic(cx, object), name,
+                         zl_retain(zl_deref(properties.array->values[position])));
+            zl_string_release(cx, name);
+        }
+        zl_release(cx, zl_call_method_named(cx, object, ZL_STR("__construct"), 2, (zl_value[]){digits, zl_int(10)}));
     } else if (!cx->exception) {
         zl_throw(cx, ZL_EXCEPTION, "Could not unserialize %s", has_number ? "properties" : "number");
     }

@@ -603,6 +603,13 @@ static int64_t fn_parse(zl_context *cx, zl_object *self, zl_string *data, bool i
     return !failed;
 }
 
+// Takes the result over. A variable that a handler has given another use keeps it.
+static void hand_over(zl_context *cx, zl_reference *variable, zl_array *result) {
+    if (variable && zl_is(variable->value, ZL_ARRAY))
+        zl_reference_assign(cx, variable, zl_retain(zl_array_value(result)));
+    zl_array_release(cx, result);
+}
+
 //@ function xml_parse_into_struct(XMLParser $parser, string $data, &$values, &$index = null): int|false
 static zl_value fn_parse_into_struct(zl_context *cx, zl_object *self, zl_string *data, zl_reference *values,
                                      zl_reference *index) {
@@ -611,15 +618,17 @@ static zl_value fn_parse_into_struct(zl_context *cx, zl_object *self, zl_string 
         zl_warn(cx, "Parser must not be called recursively");
         return zl_bool(false);
     }
+    zl_value empty = zl_array_value(zl_empty_array());
+    if ((index && !zl_reference_assign(cx, index, empty)) || !zl_reference_assign(cx, values, empty))
+        return zl_undefined();
     parser->level = 0;
     parser->tree = (typeof(parser->tree)){zl_array_new(cx, 0), zl_array_new(cx, 0), zl_array_new(cx, 0)};
     int64_t status = fn_parse(cx, self, data, true);
     typeof(parser->tree) tree = parser->tree;
     parser->tree = (typeof(parser->tree)){0};
     zl_array_release(cx, tree.open_tags);
-    if (index) zl_reference_assign(cx, index, zl_retain(zl_array_value(tree.index)));
-    zl_array_release(cx, tree.index);
-    zl_reference_assign(cx, values, zl_array_value(tree.values));
+    hand_over(cx, index, tree.index);
+    hand_over(cx, values, tree.values);
     return zl_int(status);
 }
 

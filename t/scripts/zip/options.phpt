@@ -6,7 +6,7 @@ $path = tempnam(sys_get_temp_dir(), 'zip');
 $zip = new ZipArchive();
 $zip->open($path, ZipArchive::OVERWRITE);
 $zip->addFile('/proc/self/status', 'status', 0, ZipArchive::LENGTH_UNCHECKED);
-$zip->registerProgressCallback(1.0, function (float $done) { echo $done == 1 ? "done\n" : ''; });
+$zip->registerProgressCallback(0.01, function (float $done) { echo $done == 1 ? "done\n" : ''; });
 unset($zip);
 $zip = new ZipArchive();
 $zip->open($path);
