@@ -22,34 +22,37 @@ typedef struct zl_shared_buckets {
     bucket items[];
 } zl_shared_buckets;
 
-static void *allocate(zl_generation *generation, size_t size) {
+void *zl_generation_try_alloc(zl_generation *generation, size_t size) {
     size_t offset = atomic_fetch_add_explicit(&generation->used, zl_round_up(size, 16), memory_order_relaxed);
     return offset + size <= reserved_size - HUGE_PAGE_SIZE ? generation->base + offset : NULL;
 }
 
 zl_generation *zl_generation_create(uint64_t serial, const zl_catalog *catalog) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    char *range = mmap(NULL, reserved_size, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (range == MAP_FAILED) return NULL;
+    char *mapping = mmap(NULL, ZL_CODE_AREA_SIZE + reserved_size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (mapping == MAP_FAILED) return NULL;
+    char *range = mapping + ZL_CODE_AREA_SIZE;
     // A small script stays on small pages; an application's code gets huge ones.
     char *huge = (char *)zl_round_up((uintptr_t)range + SMALL_PAGES_SIZE, HUGE_PAGE_SIZE);
     madvise(huge, (size_t)(range + reserved_size - huge), MADV_HUGEPAGE);
     zl_generation *generation = (zl_generation *)(huge - SMALL_PAGES_SIZE);
-    generation->mapping = range;
+    generation->code_area = mapping;
     generation->base = (char *)generation;
     generation->used = zl_round_up(sizeof *generation, 64);
     generation->serial = serial;
     generation->catalog = catalog;
     generation->slot_count = 1;
     generation->class_count = 1;
-    generation->builtin_classes = allocate(generation, catalog->symbols[ZL_SYMBOL_CLASS].count * sizeof(zl_class *));
+    generation->builtin_classes =
+        zl_generation_try_alloc(generation, catalog->symbols[ZL_SYMBOL_CLASS].count * sizeof(zl_class *));
     pthread_mutex_init(&generation->lock, NULL);
     return generation;
 }
 
 void zl_generation_destroy(zl_generation *generation) {
+    zl_jit_destroy(generation);
     pthread_mutex_destroy(&generation->lock);
-    munmap(generation->mapping, reserved_size);
+    munmap(generation->code_area, ZL_CODE_AREA_SIZE + reserved_size);
 }
 
 static _Noreturn void report_full(zl_context *cx) {
@@ -58,7 +61,7 @@ static _Noreturn void report_full(zl_context *cx) {
 }
 
 void *zl_generation_alloc(zl_context *cx, size_t size) {
-    void *block = allocate(cx->generation, size);
+    void *block = zl_generation_try_alloc(cx->generation, size);
     if (ZL_UNLIKELY(!block)) report_full(cx);
     return block;
 }
@@ -117,7 +120,7 @@ static bool make_room(zl_generation *generation, zl_shared_set *set, bool is_str
     zl_shared_buckets *old = atomic_load_explicit(&set->buckets, memory_order_relaxed);
     if (old && set->count < old->mask / 8 * 5) return true;
     size_t count = old ? (old->mask + 1) * (old->mask < UINT16_MAX ? 4 : 2) : FIRST_BUCKET_COUNT;
-    zl_shared_buckets *buckets = allocate(generation, sizeof *buckets + count * sizeof(bucket));
+    zl_shared_buckets *buckets = zl_generation_try_alloc(generation, sizeof *buckets + count * sizeof(bucket));
     if (!buckets) return false;
     buckets->mask = count - 1;
     for (size_t at = 0; old && at <= old->mask; at++) {

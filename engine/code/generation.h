@@ -11,8 +11,10 @@ typedef struct zl_shared_set {
     uint32_t count;
 } zl_shared_set;
 
+enum { ZL_CODE_AREA_SIZE = 256 << 20 };
+
 struct zl_generation {
-    char *mapping;
+
     char *base;
     _Atomic size_t used;
     uint64_t serial;           // Unique in the process.
@@ -26,12 +28,21 @@ struct zl_generation {
     const zl_class *_Atomic *builtin_classes; // By zl_native_class.index.
     const struct zl_catalog *catalog;         // The engine's.
     size_t pins;                              // Requests that use it; the engine's to count.
-    struct zl_unit_cache *units;              // The engine's to make and free.
+    char *code_area; // Address space for machine code, just below `base`, so that the code can name what is here.
+    struct zl_jit *_Atomic jit;  // Made on first use.
+    _Atomic uint32_t warm_heat;  // At which a function is worth a profile; 0 while the JIT is not known to be on.
+    struct zl_unit_cache *units; // The engine's to make and free.
 };
 
 // NULL when the kernel refuses the address space.
 zl_generation *zl_generation_create(uint64_t serial, const struct zl_catalog *catalog);
 void zl_generation_destroy(zl_generation *generation);
+// Zeroed; NULL when the generation is full.
+void *zl_generation_try_alloc(zl_generation *generation, size_t size);
+
+// Provided by jit/. The second is for the child of a fork().
+void zl_jit_destroy(zl_generation *generation);
+void zl_jit_forked(zl_generation *generation);
 
 // An item of a shared set starts with its key, a static string.
 void *zl_shared_set_find(const zl_shared_set *set, const char *bytes, size_t length, uint32_t hash);

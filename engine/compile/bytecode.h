@@ -49,6 +49,15 @@ static inline zl_operand_kind zl_kind_c(const zl_instruction *ip) {
     return ip->kinds >> 4;
 }
 
+// False if it never jumps. A finally block's own jumps count as none.
+static inline bool zl_jump_distance(const zl_instruction *ip, int32_t *distance) {
+    uint32_t traits = zl_opcode_traits[ip->opcode];
+    bool branches = traits & ZL_TESTS && (zl_kind_c(ip) == ZL_JUMP_IF_TRUE || zl_kind_c(ip) == ZL_JUMP_IF_FALSE);
+    bool is_last_catch = ip->opcode == ZL_OP_CATCH && ip->flags;
+    *distance = branches ? ip->c : ip->d;
+    return branches || (traits & ZL_JUMPS_D && ip->opcode != ZL_OP_ENTER_FINALLY && !is_last_catch);
+}
+
 typedef enum zl_class_reference {
     ZL_REFERENCE_NAMED,
     ZL_REFERENCE_SELF,
@@ -89,6 +98,14 @@ typedef enum zl_update_flags {
     ZL_UPDATE_RESULT = 32,  // The new value is left in c, a temporary. A step has no other use for c.
     ZL_UPDATE_POSTFIX = 64, // The old value instead.
 } zl_update_flags;
+
+// Whether operand c is a value that the instruction takes.
+static inline bool zl_consumes_c(const zl_instruction *ip) {
+    bool is_update = ip->opcode == ZL_OP_UPDATE || ip->opcode == ZL_OP_UPDATE_DIMENSION ||
+                     ip->opcode == ZL_OP_UPDATE_PROPERTY || ip->opcode == ZL_OP_UPDATE_STATIC;
+    if (is_update) return (ip->flags & ZL_UPDATE_KIND) < ZL_UPDATE_INCREMENT;
+    return ip->opcode == ZL_OP_ADD_ELEMENT || ip->opcode == ZL_OP_ADD_ARGUMENT;
+}
 
 // Which notice to give when a value is not the reference that was asked for.
 typedef enum zl_reference_use {
@@ -160,6 +177,7 @@ typedef struct zl_body {
     uint32_t try_count;
     uint32_t static_count;
     bool runs_anything;   // More than declarations and the return of a constant.
+    bool uses_names;      // Its variables can be reached by name.
     _Atomic bool claimed; // The first scoped copy runs the original's code; later ones copy it.
     const uint32_t *lines;
     zl_string *const *local_names;

@@ -83,11 +83,18 @@ static bool suits_references(const zl_function *builtin, const zl_node *argument
     return true;
 }
 
+// These work on their caller's variables; the last shows their counts.
+static bool shows_variables(const zl_string *key) {
+    return zl_string_is(key, "compact") || zl_string_is(key, "extract") || zl_string_is(key, "get_defined_vars") ||
+           zl_string_is(key, "debug_zval_dump");
+}
+
 static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_node *arguments, uint32_t flags) {
     zl_context *cx = compiler->cx;
     zl_string *fallback;
     zl_string *resolved = zl_resolve_name(compiler, ZL_SYMBOL_FUNCTION, name, &fallback);
     const zl_symbol *global = zl_symbol_for(cx, ZL_SYMBOL_FUNCTION, fallback ? fallback : resolved);
+    compiler->emitter->shows_variables |= shows_variables(global->key);
     if (global->native && zl_arguments_are_direct(arguments)) {
         const struct intrinsic *intrinsic = find_intrinsic(global, arguments);
         const zl_function *builtin = intrinsic || !fallback ? zl_builtin_function(cx, global) : NULL;
@@ -163,6 +170,7 @@ static zl_operand compile_function_call(zl_compiler *compiler, zl_node *node, ui
     }
     // A literal name is no dynamic call, so compact() and its kin accept it.
     bool literal = zl_node_is_string(callee);
+    compiler->emitter->shows_variables |= literal;
     zl_emit(compiler, ZL_OP_PREPARE_DYNAMIC, zl_compile_expression(compiler, callee), ZL_NO_OPERAND, ZL_NO_OPERAND,
             literal);
     compiler->line = node->line;

@@ -159,9 +159,9 @@ static zl_instruction *copy_code(zl_context *cx, const zl_function *function) {
     const zl_body *body = function->body;
     zl_instruction *code = zl_generation_alloc(cx, body->code_size);
     for (uint32_t i = 0; i < body->instruction_count; i++) {
-        // Other threads may be writing the original's caches, so those are not even read.
+        // Other threads may be writing the original's handlers and caches, so those are not even read.
         bool caches = zl_opcode_traits[function->code[i].opcode] & ZL_CACHES;
-        memcpy(&code[i], &function->code[i], offsetof(zl_instruction, cache));
+        memcpy(&code[i].a, &function->code[i].a, offsetof(zl_instruction, cache) - offsetof(zl_instruction, a));
         if (!caches) code[i].pointer = function->code[i].pointer;
     }
     size_t constants_size = body->code_size - body->instruction_count * sizeof *code;
@@ -171,16 +171,20 @@ static zl_instruction *copy_code(zl_context *cx, const zl_function *function) {
 
 zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope) {
     zl_function *copy = zl_generation_alloc(cx, sizeof *copy);
-    memcpy(copy, function, offsetof(zl_function, variants));
+    // The entries are left out, since another thread may be changing them.
+    size_t start = offsetof(zl_function, interpreted);
+    memcpy((char *)copy + start, (const char *)function + start, offsetof(zl_function, variants) - start);
+    copy->code = function->code;
     copy->scope = scope;
-    zl_observe_function(cx, copy);
     zl_body *body = (zl_body *)function->body;
-    if (!body) return copy;
+
     // Only methods and hooks never run without a scope.
     bool original_runs = function->flags & (ZL_FUNCTION_CLOSURE | ZL_FUNCTION_THUNK | ZL_FUNCTION_SCRIPT);
-    if (original_runs || !(function->flags & ZL_VISIBILITY) || atomic_exchange(&body->claimed, true)) {
-        copy->code = copy_code(cx, function);
-    }
-    if (body->static_count) copy->statics_slot = zl_new_slot(cx);
+    bool copies_code =
+        body && (original_runs || !(function->flags & ZL_VISIBILITY) || atomic_exchange(&body->claimed, true));
+    if (copies_code) copy->code = copy_code(cx, function);
+    (copies_code ? zl_prepare_function : zl_prepare_entry)(copy);
+    zl_observe_function(cx, copy);
+    if (body && body->static_count) copy->statics_slot = zl_new_slot(cx);
     return copy;
 }

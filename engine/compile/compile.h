@@ -88,3 +88,5 @@ zl_value zl_enum_from(zl_context *cx, zl_frame *frame);
 zl_value zl_enum_try_from(zl_context *cx, zl_frame *frame);
 // Chooses the function's entry point and the handler of each instruction.
 void zl_prepare_function(zl_function *function);
+// The part of that for a copy which shares its code.
+void zl_prepare_entry(zl_function *function);

@@ -267,6 +267,17 @@ static bool runs_anything(const zl_emitter *emitter) {
     return emitter->locals.count > 0;
 }
 
+static bool uses_names(const zl_emitter *emitter) {
+    for (uint32_t i = 0; i < emitter->code.count; i++) {
+        const zl_draft *draft = &emitter->code.items[i];
+        bool is_named = draft->opcode == ZL_OP_FETCH_VARIABLE ||
+                        (draft->opcode == ZL_OP_UNSET_VARIABLE && draft->a.kind == ZL_NONE);
+        if (draft->opcode == ZL_OP_INCLUDE || (is_named && !(draft->flags & ZL_FETCH_GLOBAL))) return true;
+    }
+    return emitter->shows_variables || emitter->function->flags & ZL_FUNCTION_SCRIPT ||
+           zl_find_local(emitter, ZL_STR("http_response_header")).kind == ZL_LOCAL;
+}
+
 static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
     for (uint32_t i = 0; i < emitter->live_ranges.count; i++) {
         zl_live_range *range = &emitter->live_ranges.items[i];
@@ -288,6 +299,7 @@ static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
         .try_count = emitter->try_regions.count,
         .static_count = emitter->statics.count,
         .runs_anything = runs_anything(emitter),
+        .uses_names = uses_names(emitter),
         .lines = lines,
         .local_names = KEEP(cx, emitter->locals),
         .live_ranges = KEEP(cx, emitter->live_ranges),

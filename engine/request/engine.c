@@ -325,6 +325,7 @@ void zl_engine_reset_code(zl_engine *engine) {
 }
 
 void zl_engine_forked(zl_context *cx) {
+    zl_jit_forked(cx->generation);
     // The watchdog is gone, and may have held either lock.
     cx->engine->watchdog.started = false;
     pthread_mutex_init(&cx->engine->lock, NULL);

@@ -26,7 +26,6 @@
 //@ ini zend.script_encoding = null all
 //@ ini zend.detect_unicode = "1" all
 //@ ini zend.signal_check = "0" system
-//@ ini zlife.jit = "1" all
 
 //@ ini default_charset = "UTF-8" all on_change(check_header_text)
 //@ ini default_mimetype = "text/html" all on_change(check_header_text)

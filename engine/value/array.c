@@ -130,41 +130,16 @@ bool zl_parse_int_key(const char *bytes, size_t length, int64_t *number) {
     return true;
 }
 
-// The newest entry with a key is the only one that can be alive, and chains list the newest first.
-ZL_INLINE zl_value *element_or_null(const zl_array *array, uint32_t position) {
-    return zl_is_defined(array->values[position]) ? &array->values[position] : NULL;
-}
-
-ZL_INLINE zl_value *find_string(const zl_array *array, const zl_string *name, const char *bytes, size_t length,
-                                uint32_t hash) {
-    const zl_keys *keys = array->keys;
-    for (uint32_t at = zl_keys_heads(keys)[hash & keys->mask]; at != ZL_NO_POSITION; at = keys->entries[at].next) {
-        const zl_key_entry *entry = &keys->entries[at];
-        if (entry->hash != hash || at >= array->used) continue;
-        if (ZL_LIKELY(entry->string == name) ||
-            (entry->string->length == length && memcmp(entry->string->bytes, bytes, length) == 0)) {
-            return element_or_null(array, at);
-        }
-    }
-    return NULL;
-}
-
 zl_value *zl_array_find(const zl_array *array, zl_string *name) {
-    return array->keys ? find_string(array, name, name->bytes, name->length, zl_string_hash(name)) : NULL;
+    return array->keys ? zl_keys_find(array, name, name->bytes, name->length, zl_string_hash(name)) : NULL;
 }
 
 zl_value *zl_array_find_bytes(const zl_array *array, const char *bytes, size_t length) {
-    return array->keys ? find_string(array, NULL, bytes, length, zl_hash_bytes(bytes, length)) : NULL;
+    return array->keys ? zl_keys_find(array, NULL, bytes, length, zl_hash_bytes(bytes, length)) : NULL;
 }
 
 zl_value *zl_array_find_hashed_int(const zl_array *array, int64_t index) {
-    const zl_keys *keys = array->keys;
-    uint32_t hash = zl_hash_int(index);
-    for (uint32_t at = zl_keys_heads(keys)[hash & keys->mask]; at != ZL_NO_POSITION; at = keys->entries[at].next) {
-        const zl_key_entry *entry = &keys->entries[at];
-        if (entry->integer == index && entry->hash == hash && at < array->used) return element_or_null(array, at);
-    }
-    return NULL;
+    return zl_keys_find_int(array, index);
 }
 
 static int64_t next_index(const zl_array *array) {

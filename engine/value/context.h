@@ -61,6 +61,9 @@ struct zl_context {
     zl_object *exception; // Pending; exit() is one too.
     _Atomic uint32_t interrupt;
     uint32_t destroy_depth;
+    struct zl_hidden_frames *hidden_frames; // See zl_reveal_frames().
+    int32_t guards_to_pass;                 // Under zlife.jit_stress, like the next.
+    uint32_t stress_state;
     char *code_base; // Of the generation's memory; inline caches hold offsets from it.
     zl_vm_stack stack;
     zl_object_store objects;
@@ -101,6 +104,15 @@ struct zl_context {
     } site_cache[ZL_SITE_CACHE_SIZE]; // Takes over from inline caches that see many classes.
     void *slots[];                    // This request's definitions, by number; slot 0 is always NULL.
 };
+
+// Provided by jit/.
+void zl_jit_reveal(zl_context *cx);
+
+// Compiled code frees and allocates with its frames half written. Whatever that can lead to calls this before it
+// looks at frames or runs PHP code.
+ZL_INLINE void zl_reveal_frames(zl_context *cx) {
+    if (ZL_UNLIKELY(cx->hidden_frames)) zl_jit_reveal(cx);
+}
 
 // Sets a slot until the request ends.
 void zl_slot_set(zl_context *cx, uint32_t slot, const void *definition);

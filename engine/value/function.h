@@ -181,7 +181,9 @@ typedef zl_value (*zl_native_glue)(zl_context *cx, zl_frame *frame);
 struct zl_function {
     zl_handler entry;
     const zl_instruction *code;
-    uint64_t by_reference; // A bit for each of the first 63 arguments; the top one says "look at the parameters".
+    zl_handler direct;      // For compiled callers, which have checked the arguments and filled in the defaults.
+    zl_handler interpreted; // The entry for as long as there is no machine code.
+    uint64_t by_reference;  // A bit for each of the first 63 arguments; the top one says "look at the parameters".
     uint32_t flags;
     uint32_t parameter_count; // Without a variadic one, which follows the others in `parameters`.
     uint32_t required_count;
@@ -200,6 +202,8 @@ struct zl_function {
     zl_origin origin;
     const zl_function *original;         // The compiler's function, of which this one is a scoped copy; or itself.
     const zl_function *_Atomic variants; // From `original`: the copies that closures and thunks run.
+    struct zl_profile *_Atomic profile;  // Once it is warm; see jit/tiers.c.
+    uint32_t heat;
 };
 
 // The parameter that receives argument `index`, or NULL.

@@ -1,4 +1,4 @@
-// Key tables, and what the array code shares. Private to value/ and to code that makes static arrays.
+// Key tables, and what the array code shares. Private to value/, the JIT, and code that makes static arrays.
 #pragma once
 #include "value/context.h"
 
@@ -31,6 +31,35 @@ ZL_INLINE void zl_keys_append(zl_keys *keys, zl_key_entry entry) {
     entry.next = *head;
     *head = keys->used;
     keys->entries[keys->used++] = entry;
+}
+
+// The newest entry with a key is the only one that can be alive, and chains list the newest first.
+ZL_INLINE zl_value *zl_element_or_null(const zl_array *array, uint32_t position) {
+    return zl_is_defined(array->values[position]) ? &array->values[position] : NULL;
+}
+
+ZL_INLINE zl_value *zl_keys_find(const zl_array *array, const zl_string *name, const char *bytes, size_t length,
+                                 uint32_t hash) {
+    const zl_keys *keys = array->keys;
+    for (uint32_t at = zl_keys_heads(keys)[hash & keys->mask]; at != ZL_NO_POSITION; at = keys->entries[at].next) {
+        const zl_key_entry *entry = &keys->entries[at];
+        if (entry->hash != hash || at >= array->used) continue;
+        if (ZL_LIKELY(entry->string == name) ||
+            (entry->string->length == length && memcmp(entry->string->bytes, bytes, length) == 0)) {
+            return zl_element_or_null(array, at);
+        }
+    }
+    return NULL;
+}
+
+ZL_INLINE zl_value *zl_keys_find_int(const zl_array *array, int64_t index) {
+    const zl_keys *keys = array->keys;
+    uint32_t hash = zl_hash_int(index);
+    for (uint32_t at = zl_keys_heads(keys)[hash & keys->mask]; at != ZL_NO_POSITION; at = keys->entries[at].next) {
+        const zl_key_entry *entry = &keys->entries[at];
+        if (entry->integer == index && entry->hash == hash && at < array->used) return zl_element_or_null(array, at);
+    }
+    return NULL;
 }
 
 size_t zl_keys_size(uint32_t capacity);

@@ -51,6 +51,7 @@ zl_array *zl_object_dynamic(zl_context *cx, zl_object *object) {
 void zl_object_destruct(zl_context *cx, zl_object *object) {
     if (object->flags & ZL_OBJECT_DESTRUCTED) return;
     object->flags |= ZL_OBJECT_DESTRUCTED;
+    if (object->class->magic[ZL_MAGIC_DESTRUCT] || !object->class->handlers->goes_quietly) zl_reveal_frames(cx);
     uint32_t depth = cx->destroy_depth;
     cx->destroy_depth = 0; // What the destructor releases goes at once.
     if (object->class->magic[ZL_MAGIC_DESTRUCT] && !(object->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY))) {
@@ -81,7 +82,9 @@ ZL_INLINE void release_contents(zl_context *cx, zl_object *object) {
         }
         zl_release_inline(cx, value);
     }
-    if (class->handlers->release) class->handlers->release(cx, object);
+    if (!class->handlers->release) return;
+    if (!class->handlers->goes_quietly) zl_reveal_frames(cx);
+    class->handlers->release(cx, object);
 }
 
 void zl_object_release_contents(zl_context *cx, zl_object *object) {

@@ -80,7 +80,8 @@ void zl_visit_entry(zl_visitor *visitor, zl_object *key, zl_value value);
 
 // A NULL entry means the standard behaviour. A handler can fall back on the zl_standard_* functions of vm/member.h.
 struct zl_object_handlers {
-    size_t data_size; // Of the ZL_DATA struct, which starts zeroed.
+    size_t data_size;  // Of the ZL_DATA struct, which starts zeroed.
+    bool goes_quietly; // `destruct` and `release` only release values, or call zl_reveal_frames() themselves.
     void (*initialize)(zl_context *cx, zl_object *object);
     // Runs where __destruct would, and may run PHP code.
     void (*destruct)(zl_context *cx, zl_object *object);

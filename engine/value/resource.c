@@ -27,6 +27,7 @@ void zl_resource_close(zl_context *cx, zl_resource *resource) {
 }
 
 void zl_resource_destroy(zl_context *cx, zl_resource *resource) {
+    zl_reveal_frames(cx);
     resource->refs = 1; // Closing can run PHP code that sees it.
     zl_resource_close(cx, resource);
     if (--resource->refs != 0) return;

@@ -40,6 +40,9 @@ enum {
     ZL_TAG_REFERENCE = ZL_REFERENCE | ZL_COUNTED,
 };
 
+// Compiled code sets this in the tag of a frame's register that has no count of its value.
+#define ZL_BORROWED_MARK ((uint64_t)1 << 32)
+
 // How every counted thing starts. Strings have no `color`.
 typedef struct zl_counted {
     uint32_t refs;

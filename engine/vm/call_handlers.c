@@ -169,6 +169,15 @@ ZL_FAST(call_builtin) {
 }
 ZL_FAMILY(call_builtin, A_RIDER, B_RIDER, C_OPTIONAL);
 
+ZL_RUNTIME(any_call) {
+    zl_frame *callee = zl_frame_at(frame, ip->d);
+    if (ip->opcode == ZL_OP_CALL_BUILTIN) *callee = (zl_frame){(const void *)(cx->code_base + ip->e)};
+    callee->argument_count = ip->flags & ZL_CALL_ARGUMENT_COUNT;
+    if (!(ip->opcode == ZL_OP_CALL_BOUND ? zl_bind_call : zl_place_arguments)(cx, frame, ip)) return NULL;
+    callee->caller = frame;
+    return zl_finish_call(cx, frame, ip, zl_invoke(cx, callee, zl_entry_for_bound(callee), callee->function->code));
+}
+
 static ZL_HANDLER(call_bound) {
     zl_frame *callee = zl_frame_at(frame, ip->d);
     frame->ip = ip;
@@ -221,7 +230,17 @@ ZL_HANDLER(zl_enter_magic) {
 ZL_NOINLINE ZL_HANDLER(zl_enter_slowly) {
     frame = zl_enter_frame(cx, frame);
     if (!frame) return zl_undefined();
-    ZL_TAIL ip->handler(cx, frame, ip);
+    const zl_function *function = frame->function;
+    if (function->direct == zl_enter_by_entry) ZL_TAIL ip->handler(cx, frame, ip);
+    // Machine code makes its frame current only when it must, and borrows what its closure has captured.
+    cx->frame = frame->caller;
+    for (uint32_t i = 0; i < function->capture_count; i++)
+        zl_release(cx, frame->closure->slots[i]);
+    ZL_TAIL function->direct(cx, frame, ip);
+}
+
+ZL_HANDLER(zl_enter_by_entry) {
+    ZL_TAIL frame->function->entry(cx, frame, frame->function->code);
 }
 
 ZL_INLINE bool admits_quickly(const zl_context *cx, const zl_parameter *parameter, zl_value *argument) {

@@ -7,9 +7,8 @@ static zl_closure *closure_of(const zl_object *object) {
     return ZL_DATA(zl_closure, object);
 }
 
-// Its captured variables are left for the caller to set.
-static zl_object *new_closure(zl_context *cx, const zl_function *function, zl_object *this,
-                              const zl_class *called_class) {
+zl_object *zl_closure_blank(zl_context *cx, const zl_function *function, zl_object *this,
+                            const zl_class *called_class) {
     zl_object *object = zl_object_blank(cx, ZL_CLASS(cx, Closure), sizeof(zl_closure), function->capture_count);
     *closure_of(object) =
         (zl_closure){.callable = {function, this ? zl_object_retain(this) : NULL, called_class, object}};
@@ -21,7 +20,7 @@ ZL_RUNTIME(make_closure) {
     zl_object *this = function->flags & ZL_STATIC ? NULL : zl_frame_this(frame);
     function = zl_function_variant(cx, function, frame->function->scope,
                                    this && frame->function->flags & ZL_FUNCTION_FOREIGN_THIS);
-    zl_object *object = new_closure(cx, function, this, zl_frame_called_class(frame));
+    zl_object *object = zl_closure_blank(cx, function, this, zl_frame_called_class(frame));
     for (uint32_t i = 0; i < function->capture_count; i++)
         object->slots[i] = zl_undefined();
     for (uint32_t i = 0; i < function->capture_count; i++) {
@@ -38,8 +37,8 @@ ZL_RUNTIME(make_closure) {
 
 zl_object *zl_closure_from_callable(zl_context *cx, const zl_callable *callable) {
     if (callable->closure) return zl_object_retain(callable->closure);
-    zl_object *object =
-        new_closure(cx, callable->function, callable->this, callable->function->scope ? callable->called_class : NULL);
+    zl_object *object = zl_closure_blank(cx, callable->function, callable->this,
+                                         callable->function->scope ? callable->called_class : NULL);
     closure_of(object)->from_callable = true;
     if (callable->magic_name) closure_of(object)->callable.magic_name = zl_string_retain(callable->magic_name);
     return object;
@@ -48,7 +47,7 @@ zl_object *zl_closure_from_callable(zl_context *cx, const zl_callable *callable)
 static zl_object *copy_with(zl_context *cx, const zl_object *original, const zl_function *function, zl_object *this,
                             const zl_class *called_class) {
     const zl_closure *source = closure_of(original);
-    zl_object *object = new_closure(cx, function, this, called_class);
+    zl_object *object = zl_closure_blank(cx, function, this, called_class);
     zl_closure *copy = closure_of(object);
     for (uint32_t i = 0; i < function->capture_count; i++)
         object->slots[i] = zl_retain(original->slots[i]);
@@ -308,6 +307,7 @@ static int compare_closures(zl_context *cx, zl_value left, zl_value right) {
 
 const zl_object_handlers zl_closure_handlers = {
     .data_size = sizeof(zl_closure),
+    .goes_quietly = true,
     .release = release_closure,
     .traverse = traverse_closure,
     .refuse_new = refuse_new_closure,

@@ -149,7 +149,7 @@ void zl_throw_stack_overflow(zl_context *cx) {
     cx->stack.native_limit += ROOM_TO_THROW;
 }
 
-// Depth counts against memory_limit. Each call of PHP code also takes a little native stack, so that grows in step.
+// Depth counts against memory_limit. Each call of PHP code also takes native stack, so that grows in step.
 bool zl_grow_stack(zl_context *cx, const char *end) {
     zl_vm_stack *stack = &cx->stack;
     size_t step = zl_round_up((size_t)(end - stack->limit), STACK_STEP);
@@ -160,7 +160,7 @@ bool zl_grow_stack(zl_context *cx, const char *end) {
     if (!zl_check_depth(cx)) return false;
     zl_heap_claim(cx, step);
     stack->limit += step;
-    if (stack->native_limit - step >= stack->native_end) stack->native_limit -= step;
+    if (stack->native_limit - 2 * step >= stack->native_end) stack->native_limit -= 2 * step;
     cx->memory->went_deep |= stack->limit - stack->base > WARM_STACK;
     return true;
 }

@@ -138,6 +138,7 @@ void zl_warn_about(zl_context *cx, const char *detail, const char *format, ...) 
 }
 
 void zl_fatal(zl_context *cx, const char *format, ...) {
+    zl_reveal_frames(cx);
     FORMATTED(message);
     zl_raise_at(cx, ZL_E_ERROR, NULL, 0, message);
     zl_bail_out(cx);

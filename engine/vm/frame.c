@@ -10,7 +10,11 @@ zl_value *zl_frame_extras(const zl_frame *frame, uint32_t *count) {
 
 zl_value zl_frame_argument(const zl_frame *frame, uint32_t index) {
     const zl_function *function = frame->function;
-    if (!(frame->flags & ZL_FRAME_EXTRA_ARGUMENTS) || index < function->parameter_count) return frame->registers[index];
+    if (!(frame->flags & ZL_FRAME_EXTRA_ARGUMENTS) || index < function->parameter_count) {
+        zl_value argument = frame->registers[index];
+        argument.tag &= ~ZL_BORROWED_MARK;
+        return argument;
+    }
     uint32_t count;
     return zl_frame_extras(frame, &count)[index - function->parameter_count];
 }

@@ -15,7 +15,8 @@ enum {
     ZL_FRAME_LEAVING = 1 << 9, // Its locals are being released; it is no longer part of the call chain.
     ZL_FRAME_GENERATOR = 1 << 10,
     ZL_FRAME_ARGUMENT_GAPS = 1 << 11, // A named call left some arguments undefined.
-    ZL_FRAME_INCLUDE_SHIFT = 12,      // A script's frame has its zl_include_kind, plus one, from here up.
+    ZL_FRAME_BORROWS = 1 << 12,       // A built-in that compiled code has lent some of its arguments.
+    ZL_FRAME_INCLUDE_SHIFT = 13,      // A script's frame has its zl_include_kind, plus one, from here up.
 };
 
 struct zl_frame {

@@ -368,13 +368,12 @@ bool zl_generator_peek(zl_context *cx, zl_object *object, zl_value *value, zl_va
 }
 
 // foreach over anything but an array, of which a generator is worth a way of its own.
-static ZL_HANDLER(step_object) {
-    ip = frame->ip;
+ZL_INLINE zl_next step_object_from(zl_context *cx, zl_frame *frame, const zl_instruction *ip, bool in_handler) {
     zl_value *registers = zl_register(frame, ip->a);
     zl_object *object = registers[0].object;
     bool usual = registers[0].tag == ZL_TAG_OBJECT && zl_is_generator(object) && generator_of(object)->started;
-    if (!usual || atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) ZL_TAIL zl_run_generic(cx, frame, ip);
-    if (registers[1].integer++ > 0) resume_from(cx, object, true);
+    if (!usual || atomic_load_explicit(&cx->interrupt, memory_order_relaxed)) return zl_run_iterate_next(cx, frame, ip);
+    if (registers[1].integer++ > 0) resume_from(cx, object, in_handler);
     zl_value value, key;
     bool valid = !cx->exception && peek(cx, object, &value, &key);
     if (valid && !cx->exception) {
@@ -382,7 +381,16 @@ static ZL_HANDLER(step_object) {
         zl_deliver(cx, frame, zl_kind_c(ip), ip->c, zl_retain(zl_deref(value)), false);
         if (zl_kind_b(ip) != ZL_NONE) zl_deliver(cx, frame, zl_kind_b(ip), ip->b, key, false);
     }
-    zl_next next = cx->exception ? &zl_raising : valid ? zl_jump(ip, ip->d) : ip + 1;
+    return cx->exception ? NULL : valid ? zl_jump(ip, ip->d) : ip + 1;
+}
+
+zl_next zl_step_iteration(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
+    return ip->flags ? zl_run_iterate_next(cx, frame, ip) : step_object_from(cx, frame, ip, false);
+}
+
+static ZL_HANDLER(step_object) {
+    zl_next next = step_object_from(cx, frame, frame->ip, true);
+    if (!next) next = &zl_raising;
     ZL_TAIL next->handler(cx, frame, next);
 }
 
@@ -461,6 +469,7 @@ static void close_generator(zl_context *cx, zl_object *object, bool run_finally)
     zl_array_release(cx, chain);
     zl_replace(cx, &self->delegate, zl_undefined());
     if (!self->saved) return;
+    zl_reveal_frames(cx);
     zl_object *pending = zl_exception_take(cx);
     self->closing = true;
     (run_finally ? zl_throw_closing : zl_throw_exit)(cx);
@@ -490,7 +499,7 @@ static void traverse_header(zl_visitor *visitor, const zl_frame *frame) {
 
 void zl_traverse_frame(zl_visitor *visitor, const zl_frame *frame) {
     const zl_body *body = frame->function->body;
-    if (frame->flags & ZL_FRAME_LEAVING) return;
+    if (frame->flags & (ZL_FRAME_LEAVING | ZL_FRAME_BORROWS)) return;
     traverse_header(visitor, frame);
     uint32_t count = body ? frame->function->local_count : frame->argument_count;
     for (uint32_t i = 0; i < count; i++)
@@ -530,6 +539,7 @@ static void refuse_new_generator(zl_context *cx, const zl_class *class) {
 
 const zl_object_handlers zl_generator_handlers = {
     .data_size = sizeof(generator),
+    .goes_quietly = true,
     .destruct = destruct_generator,
     .release = release_generator,
     .traverse = traverse_generator,

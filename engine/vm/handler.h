@@ -1,4 +1,4 @@
-// How instruction handlers are written. Private to vm/.
+// How instruction handlers are written. Private to vm/ and jit/.
 //
 // A fast path is an inline function of the operands' kinds. It gives the next instruction, or NULL, having changed
 // nothing, to leave the job to the runtime function. ZL_FAMILY makes one handler of it for each combination of kinds.
@@ -58,6 +58,9 @@ enum { ZL_KIND_COMBINATIONS = 64, ZL_KIND_A_BITS = 3, ZL_KIND_B_BITS = 3 << 2 };
     A(B, C, ZL_VARIANT, name)                                                                                          \
     static const zl_handler name##_handlers[ZL_KIND_COMBINATIONS] = {A(B, C, ZL_TABLE_ENTRY, name)}
 
+zl_handler zl_choose_handler(const zl_instruction *ip);
+// One that leaves the next instruction to its own handler.
+zl_handler zl_choose_single_handler(const zl_instruction *ip);
 // Each file of handlers chooses among its own, and gives NULL for the rest.
 zl_handler zl_choose_operator_handler(const zl_instruction *ip);
 zl_handler zl_choose_array_handler(const zl_instruction *ip);
@@ -156,6 +159,21 @@ ZL_INLINE int zl_quick_truth(zl_value value) {
     return value.tag == ZL_TAG_OBJECT && !value.object->class->handlers->cast ? 1 : -1;
 }
 
+// 1 or 0, or -1 for two arrays that have to be compared.
+ZL_INLINE int zl_quick_identity(zl_value left, zl_value right) {
+    if (zl_kind_of(left) != zl_kind_of(right)) return false;
+    if (zl_is(right, ZL_STRING)) return zl_string_equals(left.string, right.string);
+    if (zl_is(right, ZL_ARRAY)) return left.array->count != right.array->count ? false : left.array->count ? -1 : true;
+    if (zl_kind_of(right) <= ZL_TRUE) return true;
+    return right.tag == ZL_FLOAT ? left.real == right.real : left.pointer == right.pointer;
+}
+
+// `==`
+ZL_INLINE bool zl_strings_are_equal(const zl_string *left, const zl_string *right) {
+    bool may_be_numbers = (unsigned char)(left->bytes[0] - 1) < '9' && (unsigned char)(right->bytes[0] - 1) < '9';
+    return may_be_numbers ? zl_compare_strings(left, right) == 0 : zl_string_equals(left, right);
+}
+
 // The slot that operand a of a write stands for, or NULL.
 ZL_INLINE zl_value *zl_quick_target(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind) {
     zl_value *slot = zl_register(frame, ip->a);
@@ -171,6 +189,8 @@ ZL_INLINE zl_next zl_quick_store(zl_context *cx, zl_frame *frame, const zl_instr
     return zl_release_then(cx, frame, ip, old, ip + 1);
 }
 
+// A new string of two strings or integers, with `room` to append that much more in place.
+zl_string *zl_join_texts(zl_context *cx, zl_value left, zl_value right, uint32_t room);
 zl_string *zl_append_int(zl_context *cx, zl_string *string, int64_t number);
 
 // Appends to an unshared string; NULL when it cannot.

@@ -1,7 +1,7 @@
 // The interpreter's shared handlers, and the choice of a handler for each instruction.
 #include "vm/handler.h"
 
-static zl_next (*const runtime_functions[ZL_OPCODE_COUNT])(zl_context *, zl_frame *, const zl_instruction *) = {
+zl_next (*const zl_runtime_functions[ZL_OPCODE_COUNT])(zl_context *, zl_frame *, const zl_instruction *) = {
 #define ENTRY(opcode, function, traits) zl_run_##function,
     ZL_RUNTIME_OPCODES(ENTRY)
 #undef ENTRY
@@ -23,7 +23,7 @@ ZL_HANDLER(zl_raise_here) {
 
 ZL_NOINLINE ZL_HANDLER(zl_run_generic) {
     frame->ip = ip;
-    zl_next next = runtime_functions[ip->opcode](cx, frame, ip);
+    zl_next next = zl_runtime_functions[ip->opcode](cx, frame, ip);
     if (ZL_UNLIKELY(!next)) ZL_TAIL unwind(cx, frame, ip);
     ZL_TAIL next->handler(cx, frame, next);
 }
@@ -51,18 +51,29 @@ ZL_NOINLINE zl_next zl_produce_slowly(zl_context *cx, zl_frame *frame, const zl_
     return zl_finish(cx, frame, ip, result) ? ip + 1 : &zl_raising;
 }
 
-static zl_handler choose_handler(const zl_instruction *ip) {
-    zl_handler handler = zl_choose_nested_handler(ip);
-    if (!handler) handler = zl_choose_operator_handler(ip);
+zl_handler zl_choose_single_handler(const zl_instruction *ip) {
+    zl_handler handler = zl_choose_operator_handler(ip);
     if (!handler) handler = zl_choose_call_handler(ip);
     if (!handler) handler = zl_choose_array_handler(ip);
     if (!handler) handler = zl_choose_object_handler(ip);
     return handler ? handler : zl_run_generic;
 }
 
+zl_handler zl_choose_handler(const zl_instruction *ip) {
+    zl_handler handler = zl_choose_nested_handler(ip);
+    return handler ? handler : zl_choose_single_handler(ip);
+}
+
+void zl_prepare_entry(zl_function *function) {
+    function->entry = function->interpreted = zl_choose_entry(function);
+    function->direct = zl_enter_by_entry;
+    if (function->body) zl_jit_watch_entry(function);
+}
+
 void zl_prepare_function(zl_function *function) {
-    function->entry = zl_choose_entry(function);
-    for (uint32_t i = 0; function->body && i < function->body->instruction_count; i++) {
-        ((zl_instruction *)function->code)[i].handler = choose_handler(&function->code[i]);
-    }
+    zl_prepare_entry(function);
+    if (!function->body) return;
+    for (uint32_t i = 0; i < function->body->instruction_count; i++)
+        ((zl_instruction *)function->code)[i].handler = zl_choose_handler(&function->code[i]);
+    zl_jit_watch_code(function);
 }

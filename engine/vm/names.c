@@ -199,15 +199,22 @@ ZL_RUNTIME(class_constant) {
 
 // Static properties
 
+static bool is_visible(const zl_property *property, const zl_class *scope) {
+    return zl_is_visible(property->flags, (property->flags & ZL_PRIVATE ? property : property->prototype)->owner,
+                         scope);
+}
+
+const zl_property *zl_visible_static_property(const zl_class *class, zl_string *name, const zl_class *scope) {
+    const zl_property *property = zl_table_find(&class->properties, name);
+    return property && property->flags & ZL_STATIC && is_visible(property, scope) ? property : NULL;
+}
+
 static const zl_property *find_static(zl_context *cx, const zl_class *class, zl_string *name, const zl_class *scope,
                                       bool quiet) {
-    const zl_property *property = zl_table_find(&class->properties, name);
-    bool visible =
-        property &&
-        zl_is_visible(property->flags, (property->flags & ZL_PRIVATE ? property : property->prototype)->owner, scope);
-    if (visible && property->flags & ZL_STATIC) return property;
-    if (quiet) return NULL;
-    if (property && !visible) {
+    const zl_property *property = zl_visible_static_property(class, name, scope);
+    if (property || quiet) return property;
+    property = zl_table_find(&class->properties, name);
+    if (property && !is_visible(property, scope)) {
         zl_throw(cx, ZL_ERROR, "Cannot access %s property %s::$%s", zl_visibility_name(property->flags),
                  class->name->bytes, name->bytes);
     } else {

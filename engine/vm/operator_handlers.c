@@ -129,16 +129,8 @@ ZL_FAST(identical) {
     zl_value right = B == ZL_LOCAL ? zl_look(frame, ip, B, ip->b) : number_b(frame, ip, B);
     if (both_ints(left, right)) return zl_decide(cx, frame, ip, C, left.integer == right.integer, zl_null());
     if ((A == ZL_LOCAL && !zl_is_defined(left)) || (B == ZL_LOCAL && !zl_is_defined(right))) return NULL;
-    bool same = zl_kind_of(left) == zl_kind_of(right);
-    if (same && zl_is(right, ZL_STRING)) {
-        same = zl_string_equals(left.string, right.string);
-    } else if (same && zl_is(right, ZL_ARRAY)) {
-        if (left.array->count > 0 && left.array->count == right.array->count) return NULL;
-        same = left.array->count == right.array->count;
-    } else if (same && zl_kind_of(right) > ZL_TRUE) {
-        same = right.tag == ZL_FLOAT ? left.real == right.real : left.pointer == right.pointer;
-    }
-    return drop_quietly(cx, B, right) ? zl_decide(cx, frame, ip, C, same, zl_spent(A, left)) : NULL;
+    int same = zl_quick_identity(left, right);
+    return same >= 0 && drop_quietly(cx, B, right) ? zl_decide(cx, frame, ip, C, same, zl_spent(A, left)) : NULL;
 }
 ZL_FAMILY(identical, A_REGISTER, B_ANY, C_ANY);
 
@@ -149,10 +141,7 @@ ZL_FAST(equal) {
     double first, second;
     if (as_floats(left, right, &first, &second)) return zl_decide(cx, frame, ip, C, first == second, zl_null());
     if (!zl_is(left, ZL_STRING) || !zl_is(right, ZL_STRING)) return NULL;
-    bool may_be_numbers =
-        (unsigned char)(left.string->bytes[0] - 1) < '9' && (unsigned char)(right.string->bytes[0] - 1) < '9';
-    bool same = may_be_numbers ? zl_compare_strings(left.string, right.string) == 0
-                               : zl_string_equals(left.string, right.string);
+    bool same = zl_strings_are_equal(left.string, right.string);
     zl_release_inline(cx, zl_spent(B, right));
     return zl_decide(cx, frame, ip, C, same, zl_spent(A, left));
 }
@@ -211,25 +200,16 @@ typedef struct text {
 } text;
 
 // `digits` is where an integer's text goes.
-ZL_INLINE bool as_text(zl_value value, char digits[ZL_INT_TEXT_SIZE], text *result) {
-    if (ZL_LIKELY(zl_is(value, ZL_STRING))) {
-        *result = (text){value.string->bytes, value.string->length};
-    } else if (value.tag == ZL_INT) {
-        result->bytes = zl_format_int(digits + ZL_INT_TEXT_SIZE, value.integer);
-        result->length = (size_t)(digits + ZL_INT_TEXT_SIZE - result->bytes);
-    } else {
-        return false;
-    }
-    return true;
+ZL_INLINE text as_text(zl_value value, char digits[ZL_INT_TEXT_SIZE]) {
+    if (ZL_LIKELY(value.tag != ZL_INT)) return (text){value.string->bytes, value.string->length};
+    const char *start = zl_format_int(digits + ZL_INT_TEXT_SIZE, value.integer);
+    return (text){start, (size_t)(digits + ZL_INT_TEXT_SIZE - start)};
 }
 
-// With `room` to append that much more in place. NULL when an operand is neither a string nor an integer.
-static ZL_NOINLINE zl_string *join(zl_context *cx, zl_value left, zl_value right, uint32_t room) {
+zl_string *zl_join_texts(zl_context *cx, zl_value left, zl_value right, uint32_t room) {
     char digits[2][ZL_INT_TEXT_SIZE];
-    text first, second;
-    if (!as_text(left, digits[0], &first) || !as_text(right, digits[1], &second)) return NULL;
-    if (first.length == 0 && right.tag != ZL_INT && room == 0) return zl_string_retain(right.string);
-    if (second.length == 0 && left.tag != ZL_INT) return zl_string_retain(left.string);
+    text first = as_text(left, digits[0]);
+    text second = as_text(right, digits[1]);
     size_t length = first.length + second.length;
     zl_string *result = zl_alloc(cx, sizeof *result + length + room + 1);
     *result = (zl_string){.refs = 1, .length = length};
@@ -237,6 +217,16 @@ static ZL_NOINLINE zl_string *join(zl_context *cx, zl_value left, zl_value right
     zl_copy_bytes(result->bytes + first.length, second.bytes, second.length);
     result->bytes[length] = '\0';
     return result;
+}
+
+// NULL when an operand is neither a string nor an integer.
+static ZL_NOINLINE zl_string *join(zl_context *cx, zl_value left, zl_value right, uint32_t room) {
+    if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_INT, left) || !zl_accepts(ZL_TYPE_STRING | ZL_TYPE_INT, right))
+        return NULL;
+    bool are_strings = left.tag != ZL_INT && right.tag != ZL_INT;
+    if (are_strings && left.string->length == 0 && room == 0) return zl_string_retain(right.string);
+    if (are_strings && right.string->length == 0) return zl_string_retain(left.string);
+    return zl_join_texts(cx, left, right, room);
 }
 
 ZL_NOINLINE zl_string *zl_append_int(zl_context *cx, zl_string *string, int64_t number) {

@@ -1,4 +1,4 @@
-// What the VM's own files share. Private to vm/.
+// What the VM's own files share. Private to vm/ and jit/.
 //
 // Each instruction has a runtime function that does all of its job; handlers add fast paths in front of it.
 // A runtime function finds `frame->ip` stored, and gives the next instruction, or NULL when an exception is pending.
@@ -14,6 +14,15 @@ typedef const zl_instruction *zl_next;
 #define ZL_DECLARE_RUNTIME(opcode, function, traits) ZL_RUNTIME(function);
 ZL_RUNTIME_OPCODES(ZL_DECLARE_RUNTIME)
 #undef ZL_DECLARE_RUNTIME
+
+extern zl_next (*const zl_runtime_functions[ZL_OPCODE_COUNT])(zl_context *, zl_frame *, const zl_instruction *);
+// The same for the three kinds of call, and a quicker one for ITERATE_NEXT.
+ZL_RUNTIME(any_call);
+zl_next zl_step_iteration(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+
+// Provided by jit/: these put counters in front of a function's entry, and of the instructions where code may start.
+void zl_jit_watch_entry(zl_function *function);
+void zl_jit_watch_code(zl_function *function);
 
 _Static_assert(sizeof(zl_frame) == ZL_FRAME_HEADER_SIZE, "the compiler lays frames out");
 
@@ -106,8 +115,14 @@ ZL_INLINE void zl_set_cache_word(const zl_instruction *ip, uint64_t word) {
     __atomic_store_n((uint64_t *)&ip->cache, word, __ATOMIC_RELEASE);
 }
 
+enum { ZL_SITE_CLASS_STRIDE = 73 };
+
+ZL_INLINE size_t zl_site_index(const zl_instruction *ip, uint32_t class_id) {
+    return (((uintptr_t)ip >> 5) + (uintptr_t)class_id * ZL_SITE_CLASS_STRIDE) % ZL_SITE_CACHE_SIZE;
+}
+
 ZL_INLINE struct zl_site_entry *zl_site_entry(zl_context *cx, const zl_instruction *ip, uint32_t class_id) {
-    return &cx->site_cache[(((uintptr_t)ip >> 5) + (uintptr_t)class_id * 73) % ZL_SITE_CACHE_SIZE];
+    return &cx->site_cache[zl_site_index(ip, class_id)];
 }
 
 // 0 on a miss.
@@ -275,6 +290,8 @@ zl_value zl_use_class_constant(zl_context *cx, const zl_class_constant *constant
 // Resolves operand a, a class. NULL on an exception.
 const zl_class *zl_take_class(zl_context *cx, const zl_frame *frame, const zl_instruction *ip);
 const zl_class *zl_relative_class(zl_context *cx, const zl_frame *frame, zl_class_reference reference);
+// NULL if there is none that the scope can see.
+const zl_property *zl_visible_static_property(const zl_class *class, zl_string *name, const zl_class *scope);
 // ", message" or "". NULL on an exception.
 zl_string *zl_no_discard_suffix(zl_context *cx, zl_attributes attributes, const zl_class *scope);
 // Raises "what is deprecated" with the attribute's text.
@@ -345,6 +362,8 @@ extern const zl_function zl_magic_trampoline;
 extern const zl_function zl_missing_constructor;
 
 ZL_VM_CALL zl_value zl_enter_slowly(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
+// What `direct` is until there is machine code.
+ZL_VM_CALL zl_value zl_enter_by_entry(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 ZL_VM_CALL zl_value zl_enter_builtin(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 ZL_VM_CALL zl_value zl_enter_magic(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 // Handles the pending exception as if the instruction had thrown it.
@@ -418,6 +437,8 @@ ZL_INLINE bool zl_is_closure(const zl_object *object) {
     return object->class->handlers == &zl_closure_handlers;
 }
 
+// Its captured variables are left for the caller to set.
+zl_object *zl_closure_blank(zl_context *cx, const zl_function *function, zl_object *this, const zl_class *called_class);
 zl_object *zl_closure_copy(zl_context *cx, zl_object *closure);
 
 // End it with zl_callable_finish().
@@ -435,6 +456,8 @@ void zl_detach_names(zl_context *cx, zl_frame *frame);
 void zl_move_names(zl_context *cx, const zl_frame *from, zl_frame *to);
 // After a fatal error: moves the variables of the frames above `survivor` back to their tables.
 void zl_rescue_names(zl_context *cx, const zl_frame *survivor);
+// The global variable that a BIND_GLOBAL names, made if need be.
+zl_value *zl_global_bound_by(zl_context *cx, const zl_instruction *ip);
 // A function's static variables in this request; each closure object has its own.
 zl_value *zl_statics_of(zl_context *cx, const zl_function *function, zl_object *closure);
 

@@ -15,6 +15,7 @@ typedef struct attachment {
 //@ state
 typedef struct names_state {
     attachment *innermost;
+    zl_array *unseen; // For a function that has no way to look at it.
 } names_state;
 
 static attachment **link_of(zl_context *cx, const zl_frame *frame) {
@@ -116,6 +117,10 @@ void zl_rescue_names(zl_context *cx, const zl_frame *survivor) {
 zl_array *zl_caller_variables(zl_context *cx) {
     zl_frame *frame = zl_script_frame(cx);
     if (!frame) return cx->globals;
+    if (!frame->function->body->uses_names) {
+        names_state *state = ZL_STATE(cx, names_state);
+        return state->unseen ? state->unseen : (state->unseen = zl_array_new_map(cx, 4));
+    }
     if (!(frame->flags & ZL_FRAME_NAME_TABLE))
         attach(cx, frame, zl_array_new_map(cx, frame->function->local_count + 4), true, true);
     return (*link_of(cx, frame))->table;
@@ -222,11 +227,15 @@ static zl_next bind_local(zl_context *cx, zl_frame *frame, const zl_instruction 
     return cx->exception ? NULL : next;
 }
 
-ZL_RUNTIME(bind_global) {
-    zl_string *name = zl_peek(frame, ip, ZL_CONSTANT, ip->b).string;
+zl_value *zl_global_bound_by(zl_context *cx, const zl_instruction *ip) {
+    zl_string *name = zl_peek(NULL, ip, ZL_CONSTANT, ip->b).string;
     zl_value *entry = zl_find_remembered(cx->globals, name, ip);
     if (!entry) entry = zl_find_and_remember(cx->globals, name, ip);
-    return bind_local(cx, frame, ip, entry ? through_indirect(entry) : zl_variable_slot(cx, cx->globals, name), ip + 1);
+    return entry ? through_indirect(entry) : zl_variable_slot(cx, cx->globals, name);
+}
+
+ZL_RUNTIME(bind_global) {
+    return bind_local(cx, frame, ip, zl_global_bound_by(cx, ip), ip + 1);
 }
 
 zl_value *zl_statics_of(zl_context *cx, const zl_function *function, zl_object *closure) {

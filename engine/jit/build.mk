@@ -1,0 +1,1 @@
+PACKAGES += libzydis-dev
