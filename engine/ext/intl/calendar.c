@@ -241,7 +241,8 @@ static zl_array *calendar_locales(zl_context *cx) {
 
 //@ static function IntlCalendar::getKeywordValuesForLocale(string $keyword, string $locale,
 //@     bool $onlyCommon): ~IntlIterator|false
-//@ function intlcal_get_keyword_values_for_locale(string $keyword, string $locale, bool $onlyCommon): IntlIterator|false
+//@ function intlcal_get_keyword_values_for_locale(string $keyword, string $locale,
+//@     bool $onlyCommon): IntlIterator|false
 static zl_object *calendar_keyword_values(zl_context *cx, zl_string *keyword, zl_string *locale, bool common) {
     zl_intl_begin(cx, NULL);
     UErrorCode status = locale->length > ZL_LOCALE_LIMIT ? U_ILLEGAL_ARGUMENT_ERROR : U_ZERO_ERROR;
