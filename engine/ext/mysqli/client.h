@@ -57,6 +57,8 @@ typedef struct zl_mysql {
     bool native_numbers;
     char *pool_key;                    // From malloc; NULL unless the connection is persistent.
     struct zl_mysql_result *streaming; // The result that is still reading from it.
+    struct zl_mysql_result *stored;    // The list of results whose rows a statement holds.
+    const MYSQL_STMT *executed;        // The statement that ran last; NULL after a plain query.
     zl_mysql_local_files local_files;
     uint64_t counts[ZL_MYSQL_COUNTER_COUNT];
     zl_cleanup cleanup;
@@ -79,6 +81,8 @@ typedef struct zl_mysql_result {
     MYSQL_STMT *statement;       // Borrowed.
     zl_array *values;            // Row after row.
     struct zl_mysql_cell *cells; // The statement's current row.
+    struct zl_mysql_result *next_stored;
+    struct zl_mysql_result **stored_at; // What points at it in that list.
     zl_mysql *link;
     zl_cleanup cleanup;
     MYSQL_FIELD *fields; // A copy in request memory.
@@ -163,6 +167,8 @@ bool zl_mysql_execute(zl_context *cx, zl_mysql_statement *statement, const zl_ar
 // Free it, or detach its rows, before the statement runs again or is closed.
 zl_mysql_result *zl_mysql_statement_result(zl_context *cx, zl_mysql_statement *statement, bool with_rows);
 void zl_mysql_detach_rows(zl_context *cx, zl_mysql_result *result);
+// The library cannot read a statement's rows once its connection has been closed or has changed user.
+void zl_mysql_detach_all_rows(zl_context *cx, zl_mysql *link);
 // For rows.c, on a result that has a `statement`; the last takes any.
 bool zl_mysql_fetch_cells(zl_mysql_result *result);
 zl_value zl_mysql_cell_value(zl_context *cx, const zl_mysql_result *result, uint32_t column);

@@ -419,6 +419,7 @@ static bool set_charset(zl_context *cx, zl_object *self, zl_string *name) {
 //@ function mysqli::change_user(string $username, #[SensitiveParameter] string $password, ?string $database): ~bool
 static bool change_user(zl_context *cx, zl_object *self, zl_string *user, zl_string *password, zl_string *database) {
     MYSQL *handle = handle_of(cx, self);
+    if (handle) zl_mysql_detach_all_rows(cx, ZL_DATA(connection, self)->link);
     return handle &&
            succeeded(cx, self, mysql_change_user(handle, user->bytes, password->bytes, text_or_null(database)));
 }

@@ -63,6 +63,7 @@ bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *tar
 bool zl_mysql_send(zl_context *cx, zl_mysql *link, const zl_string *query) {
     zl_mysql_tally(cx, link, ZL_MYSQL_QUERIES, 1);
     if (mysql_send_query(link->handle, query->bytes, query->length)) return false;
+    link->executed = NULL;
     link->handle->status = MYSQL_STATUS_QUERY_SENT;
     return true;
 }
@@ -78,6 +79,7 @@ bool zl_mysql_receive(zl_context *cx, zl_mysql *link) {
 bool zl_mysql_query(zl_context *cx, zl_mysql *link, const zl_string *query) {
     zl_mysql_tally(cx, link, ZL_MYSQL_QUERIES, 1);
     if (mysql_real_query(link->handle, query->bytes, query->length)) return false;
+    link->executed = NULL;
     zl_mysql_tally_answer(cx, link, mysql_field_count(link->handle));
     return true;
 }
@@ -87,6 +89,7 @@ void zl_mysql_release(zl_context *cx, zl_mysql *link) {
 }
 
 void zl_mysql_close(zl_context *cx, zl_mysql *link) {
+    zl_mysql_detach_all_rows(cx, link);
     zl_cleanup_run(&link->cleanup);
     zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE, -(int64_t)link->counts[ZL_MYSQL_ACTIVE]);
     zl_mysql_tally(cx, link, ZL_MYSQL_ACTIVE_PERSISTENT, -(int64_t)link->counts[ZL_MYSQL_ACTIVE_PERSISTENT]);

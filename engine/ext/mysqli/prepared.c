@@ -16,15 +16,26 @@ typedef struct zl_mysql_cell {
     };
 } cell;
 
+// Closing has no answer, so it can pass what another command has yet to read, which the library would throw away.
+static void close_beside_others(MYSQL_STMT *handle) {
+    MYSQL *connection = handle->mysql;
+    enum mysql_status status = connection->status;
+    unsigned server_status = connection->server_status;
+    connection->status = MYSQL_STATUS_READY;
+    connection->server_status &= ~SERVER_MORE_RESULTS_EXIST;
+    mysql_stmt_close(handle);
+    connection->status = status;
+    connection->server_status = server_status;
+}
+
 static void close_statement_handle(void *data) {
     zl_mysql_statement *statement = data;
-    // Closing has no answer, so it can pass what another command still awaits, which the library would throw away.
-    MYSQL *connection = statement->handle->mysql;
-    enum mysql_status status = connection ? connection->status : MYSQL_STATUS_READY;
-    bool passes = connection && status != MYSQL_STATUS_READY && status != MYSQL_STATUS_STMT_RESULT;
-    if (passes) connection->status = MYSQL_STATUS_READY;
-    mysql_stmt_close(statement->handle);
-    if (passes) connection->status = status;
+    if (statement->handle->mysql && statement->link->executed != statement->handle) {
+        close_beside_others(statement->handle);
+    } else {
+        mysql_stmt_close(statement->handle);
+    }
+    if (statement->link->executed == statement->handle) statement->link->executed = NULL;
     statement->handle = NULL;
 }
 
@@ -58,6 +69,7 @@ bool zl_mysql_execute(zl_context *cx, zl_mysql_statement *statement, const zl_ar
         (values->count && mysql_stmt_bind_param(statement->handle, binds)) || mysql_stmt_execute(statement->handle);
     zl_free(cx, binds);
     zl_mysql_tally(cx, statement->link, ZL_MYSQL_EXECUTIONS, 1);
+    if (!failed) statement->link->executed = statement->handle;
     if (!failed) zl_mysql_tally_answer(cx, statement->link, mysql_stmt_field_count(statement->handle));
     return !failed;
 }
@@ -85,6 +97,10 @@ static bool store_rows(zl_context *cx, zl_mysql_result *result, MYSQL_STMT *hand
     zl_free(cx, binds);
     if (!stored) return false;
     result->statement = handle;
+    result->stored_at = &result->link->stored;
+    result->next_stored = result->link->stored;
+    if (result->next_stored) result->next_stored->stored_at = &result->next_stored;
+    result->link->stored = result;
     result->row_count = mysql_stmt_num_rows(handle);
     zl_mysql_tally(cx, result->link, ZL_MYSQL_PREPARED_SETS, 1);
     zl_mysql_tally(cx, result->link, ZL_MYSQL_PREPARED_ROWS, (int64_t)result->row_count);
@@ -102,7 +118,6 @@ zl_mysql_result *zl_mysql_statement_result(zl_context *cx, zl_mysql_statement *s
     return NULL;
 }
 
-// The library cannot read a statement's rows once its connection has been closed or reset.
 bool zl_mysql_fetch_cells(zl_mysql_result *result) {
     if (!result->statement->mysql) return false;
     int status = mysql_stmt_fetch(result->statement);
@@ -129,7 +144,10 @@ zl_value zl_mysql_cell_value(zl_context *cx, const zl_mysql_result *result, uint
 
 // Freeing would also throw away whatever else the connection has yet to read; the next execution frees them then.
 void zl_mysql_drop_stored_rows(zl_mysql_result *result) {
-    MYSQL *connection = result->statement ? result->statement->mysql : NULL;
+    if (!result->statement) return;
+    *result->stored_at = result->next_stored;
+    if (result->next_stored) result->next_stored->stored_at = result->stored_at;
+    MYSQL *connection = result->statement->mysql;
     if (connection && connection->status == MYSQL_STATUS_READY && !mysql_more_results(connection) &&
         result->row_count > 1)
         mysql_stmt_free_result(result->statement);
@@ -148,4 +166,9 @@ void zl_mysql_detach_rows(zl_context *cx, zl_mysql_result *result) {
     result->values = values;
     result->row_count = values->count / result->count;
     result->position = position;
+}
+
+void zl_mysql_detach_all_rows(zl_context *cx, zl_mysql *link) {
+    while (link->stored)
+        zl_mysql_detach_rows(cx, link->stored);
 }
