@@ -22,7 +22,8 @@ static void lower_move(jit_builder *builder) {
 // A path that frees a temporary early still lies in its live range, where unwinding expects it to be undefined.
 static bool stays_in_range(const jit_builder *builder) {
     const zl_body *body = builder->at.frame->function->body;
-    for (const zl_live_range *range = body->live_ranges; range < body->live_ranges + body->live_range_count; range++) {
+    for (uint32_t i = 0; i < body->live_range_count; i++) {
+        const zl_live_range *range = &body->live_ranges[i];
         if (range->offset == builder->at.ip->a && range->start <= builder->at.position &&
             builder->at.position < range->end)
             return true;

@@ -106,7 +106,8 @@ static void start_in_running_frame(jit_builder *builder) {
     uint32_t position = builder->entry->position;
     for (jit_slot slot = local_slot(0); slot < builder->state.count; slot++)
         jit_set_unknown(builder, slot, jit_is_local(builder, slot) ? JIT_ANYTHING : JIT_KINDS);
-    for (const zl_live_range *range = body->live_ranges; range < body->live_ranges + body->live_range_count; range++) {
+    for (uint32_t i = 0; i < body->live_range_count; i++) {
+        const zl_live_range *range = &body->live_ranges[i];
         if (range->kind == ZL_LIVE_CALL && range->start <= position && position <= range->end)
             jit_set_unknown_header(builder, jit_register(builder, range->offset));
     }
