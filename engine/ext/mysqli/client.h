@@ -85,7 +85,8 @@ typedef struct zl_mysql_result {
     struct zl_mysql_result **stored_at; // What points at it in that list.
     zl_mysql *link;
     zl_cleanup cleanup;
-    MYSQL_FIELD *fields; // A copy in request memory.
+    const MYSQL_FIELD *fields;
+    MYSQL_FIELD *copied_fields; // NULL if they are those of `handle`.
     uint32_t count;
     bool buffered;
     MYSQL_ROW row;
@@ -117,7 +118,8 @@ static inline bool zl_mysql_is_awaiting(const zl_mysql *link) {
     return link->handle && link->handle->status == MYSQL_STATUS_QUERY_SENT;
 }
 
-zl_string *zl_mysql_escape(zl_context *cx, const zl_mysql *link, const zl_string *text);
+// Adds the text as it must stand between single quotes.
+void zl_mysql_escape(zl_context *cx, const zl_mysql *link, zl_buffer *out, const zl_string *text);
 // An int, or a string when it is too large for one; -1 for the library's "unknown".
 zl_value zl_mysql_count(zl_context *cx, uint64_t count);
 
@@ -148,13 +150,20 @@ bool zl_mysql_next_row(zl_mysql_result *result);
 void zl_mysql_seek(zl_mysql_result *result, uint64_t row);
 // Its `columns`, described.
 zl_columns *zl_mysql_columns(zl_context *cx, zl_mysql_result *result);
-zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t column);
 zl_mysql_result *zl_mysql_new_result(zl_context *cx, zl_mysql *link, bool buffered);
 void zl_mysql_describe(zl_context *cx, zl_mysql_result *result, const MYSQL_FIELD *fields, uint32_t count);
 // Whether scripts get its values as ints.
 bool zl_mysql_is_integer(const MYSQL_FIELD *field);
+// For a column of bits or, with `native`, of what may be numbers.
+zl_value zl_mysql_converted_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length,
+                                  bool native);
+
 // With `native`, numbers come as ints and floats.
-zl_value zl_mysql_field_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length, bool native);
+ZL_INLINE zl_value zl_mysql_field_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length,
+                                        bool native) {
+    bool converts = field->type == MYSQL_TYPE_BIT || (native && field->type <= MYSQL_TYPE_INT24);
+    return converts ? zl_mysql_converted_value(cx, field, text, length, native) : zl_row_text(cx, text, length);
+}
 
 // prepared.c
 
@@ -173,3 +182,13 @@ void zl_mysql_detach_all_rows(zl_context *cx, zl_mysql *link);
 bool zl_mysql_fetch_cells(zl_mysql_result *result);
 zl_value zl_mysql_cell_value(zl_context *cx, const zl_mysql_result *result, uint32_t column);
 void zl_mysql_drop_stored_rows(zl_mysql_result *result);
+
+// Of the current row.
+ZL_INLINE zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t column) {
+    if (result->statement) return zl_mysql_cell_value(cx, result, column);
+    if (result->values && result->position)
+        return zl_retain(result->values->values[(result->position - 1) * result->count + column]);
+    if (!result->row || !result->row[column]) return zl_null();
+    return zl_mysql_field_value(cx, &result->fields[column], result->row[column], result->lengths[column],
+                                result->link->native_numbers);
+}

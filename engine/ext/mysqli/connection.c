@@ -474,7 +474,9 @@ static bool ping(zl_context *cx, zl_object *self) {
 //@ function mysqli::escape_string(string $string): ~string
 static zl_string *escape(zl_context *cx, zl_object *self, zl_string *text) {
     const zl_mysql *link = zl_mysqli_link_of(cx, self);
-    return link ? zl_mysql_escape(cx, link, text) : NULL;
+    zl_buffer escaped = {0};
+    if (link) zl_mysql_escape(cx, link, &escaped, text);
+    return zl_buffer_finish(cx, &escaped);
 }
 
 static zl_string *text_from(zl_context *cx, zl_object *self, const char *(*ask)(MYSQL *)) {

@@ -97,10 +97,28 @@ void zl_mysql_close(zl_context *cx, zl_mysql *link) {
     zl_mysql_release(cx, link);
 }
 
-zl_string *zl_mysql_escape(zl_context *cx, const zl_mysql *link, const zl_string *text) {
-    zl_string *escaped = zl_string_alloc(cx, text->length + 1, 2);
-    return zl_string_resize(cx, escaped,
-                            mysql_real_escape_string(link->handle, escaped->bytes, text->bytes, text->length));
+// In these, no byte of a longer character can be taken for a quote or a backslash.
+static bool escapes_bytewise(const MYSQL *handle) {
+    const MARIADB_CHARSET_INFO *charset = handle->charset;
+    return (charset->char_maxlen == 1 || strncmp(charset->csname, "utf8", strlen("utf8")) == 0) &&
+           !(handle->server_status & SERVER_STATUS_NO_BACKSLASH_ESCAPES);
+}
+
+void zl_mysql_escape(zl_context *cx, const zl_mysql *link, zl_buffer *out, const zl_string *text) {
+    static const char letters[256] = {
+        ['\0'] = '0', ['\n'] = 'n', ['\r'] = 'r', ['\x1A'] = 'Z', ['\\'] = '\\', ['\''] = '\'', ['"'] = '"'};
+    if (!escapes_bytewise(link->handle)) {
+        char *space = zl_buffer_reserve(cx, out, zl_checked_size(cx, text->length, 2, 1));
+        out->length += mysql_real_escape_string(link->handle, space, text->bytes, text->length);
+        return;
+    }
+    zl_buffer_reserve(cx, out, text->length + sizeof "\\''");
+    for (const char *at = text->bytes, *end = at + text->length;; at++) {
+        size_t plain = strcspn(at, "\n\r\x1A\\'\"");
+        zl_buffer_add(cx, out, at, plain);
+        if ((at += plain) == end) return;
+        zl_buffer_add(cx, out, (char[]){'\\', letters[(uint8_t)*at]}, 2);
+    }
 }
 
 zl_value zl_mysql_count(zl_context *cx, uint64_t count) {

@@ -133,7 +133,7 @@ static zl_value describe_field(zl_context *cx, const MYSQL_FIELD *field) {
         {ZL_STR("max_length")},
         {ZL_STR("length"), .number = (int64_t)field->length},
         {ZL_STR("charsetnr"), .number = field->charsetnr},
-        {ZL_STR("flags"), .number = field->flags},
+        {ZL_STR("flags"), .number = field->flags & ~(field->type == MYSQL_TYPE_NEWDECIMAL ? NUM_FLAG : 0U)},
         {ZL_STR("type"), .number = field->type},
         {ZL_STR("decimals"), .number = field->decimals},
     };

@@ -7,7 +7,7 @@ static char *copy_text(char **free_space, const char *text) {
     return copy;
 }
 
-// The library's own go away with their statement or connection.
+// The library's own go away with their statement, or with the last row of an unbuffered result.
 static MYSQL_FIELD *copy_fields(zl_context *cx, const MYSQL_FIELD *fields, uint32_t count) {
     size_t size = count * sizeof *fields;
     for (const MYSQL_FIELD *field = fields; field < fields + count; field++) {
@@ -18,7 +18,6 @@ static MYSQL_FIELD *copy_fields(zl_context *cx, const MYSQL_FIELD *fields, uint3
     MYSQL_FIELD *copies = memcpy(zl_alloc(cx, size), fields, count * sizeof *fields);
     char *free_space = (char *)(copies + count);
     for (MYSQL_FIELD *field = copies; field < copies + count; field++) {
-        if (field->type == MYSQL_TYPE_NEWDECIMAL) field->flags &= ~(unsigned)NUM_FLAG; // As in PHP's client.
         char **texts[] = {&field->name, &field->org_name, &field->table, &field->org_table, &field->db};
         for (size_t i = 0; i < ZL_COUNT_OF(texts); i++)
             *texts[i] = copy_text(&free_space, *texts[i]);
@@ -27,7 +26,8 @@ static MYSQL_FIELD *copy_fields(zl_context *cx, const MYSQL_FIELD *fields, uint3
 }
 
 void zl_mysql_describe(zl_context *cx, zl_mysql_result *result, const MYSQL_FIELD *fields, uint32_t count) {
-    result->fields = copy_fields(cx, fields, count);
+    result->copied_fields = result->handle && result->buffered ? NULL : copy_fields(cx, fields, count);
+    result->fields = result->copied_fields ?: fields;
     result->count = count;
 }
 
@@ -78,7 +78,7 @@ void zl_mysql_free_result(zl_context *cx, zl_mysql_result *result) {
     zl_free(cx, result->cells);
     zl_array_release(cx, result->values);
     zl_columns_release(cx, &result->columns);
-    zl_free(cx, result->fields);
+    zl_free(cx, result->copied_fields);
     zl_mysql_release(cx, result->link);
     zl_free(cx, result);
 }
@@ -112,28 +112,34 @@ bool zl_mysql_is_integer(const MYSQL_FIELD *field) {
     return is_whole && !(field->flags & ZEROFILL_FLAG);
 }
 
-static zl_value native_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length) {
-    bool is_float = field->type == MYSQL_TYPE_FLOAT || field->type == MYSQL_TYPE_DOUBLE;
-    zl_value number = is_float || zl_mysql_is_integer(field) ? zl_parse_number(text, length, NULL) : zl_undefined();
-    if (is_float && zl_is_defined(number)) return zl_float(zl_to_float(cx, number));
-    return number.tag == ZL_INT ? number : zl_string_value(zl_string_new(cx, text, length));
+static zl_value integer_value(zl_context *cx, const char *text, size_t length) {
+    enum { SAFE_DIGITS = 18 };
+    uint64_t digits = 0;
+    size_t count = 0;
+    for (; count < length && zl_is_digit(text[count]); count++)
+        digits = digits * 10 + (uint64_t)(text[count] - '0');
+    if (count == length && length <= SAFE_DIGITS) return zl_int((int64_t)digits);
+    zl_value number = zl_parse_number(text, length, NULL);
+    return number.tag == ZL_INT ? number : zl_row_text(cx, text, length);
 }
 
-zl_value zl_mysql_field_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length, bool native) {
-    if (field->type != MYSQL_TYPE_BIT)
-        return native ? native_value(cx, field, text, length) : zl_string_value(zl_string_new(cx, text, length));
+static zl_value float_value(zl_context *cx, const char *text, size_t length) {
+    zl_value number = zl_parse_number(text, length, NULL);
+    if (!zl_is_defined(number)) return zl_row_text(cx, text, length);
+    return number.tag == ZL_INT ? zl_float((double)number.integer) : number;
+}
+
+static zl_value bits_value(zl_context *cx, const char *bytes, size_t length, bool native) {
     uint64_t bits = 0;
     for (size_t i = 0; i < length; i++)
-        bits = bits << 8 | (uint8_t)text[i];
+        bits = bits << 8 | (uint8_t)bytes[i];
     return native && bits <= INT64_MAX ? zl_int((int64_t)bits)
                                        : zl_string_value(zl_string_format(cx, "%" PRIu64, bits));
 }
 
-zl_value zl_mysql_column(zl_context *cx, const zl_mysql_result *result, uint32_t column) {
-    if (result->statement) return zl_mysql_cell_value(cx, result, column);
-    if (result->values && result->position)
-        return zl_retain(result->values->values[(result->position - 1) * result->count + column]);
-    if (!result->row || !result->row[column]) return zl_null();
-    return zl_mysql_field_value(cx, &result->fields[column], result->row[column], result->lengths[column],
-                                result->link->native_numbers);
+zl_value zl_mysql_converted_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length,
+                                  bool native) {
+    if (field->type == MYSQL_TYPE_BIT) return bits_value(cx, text, length, native);
+    if (field->type == MYSQL_TYPE_FLOAT || field->type == MYSQL_TYPE_DOUBLE) return float_value(cx, text, length);
+    return zl_mysql_is_integer(field) ? integer_value(cx, text, length) : zl_row_text(cx, text, length);
 }

@@ -195,16 +195,14 @@ static bool run(zl_context *cx, zl_pdo *pdo, const zl_string *query, int64_t *af
 }
 
 static zl_string *quote(zl_context *cx, zl_pdo *pdo, const zl_string *text, int64_t type) {
-    zl_string *escaped = zl_mysql_escape(cx, link_of(pdo)->client, text);
     bool is_national = type & PDO_PARAM_STR_NATL || (link_of(pdo)->is_national && !(type & PDO_PARAM_STR_CHAR));
     zl_buffer buffer = {0};
     zl_buffer_add_text(cx, &buffer,
                        (type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB ? "_binary'"
                        : is_national                               ? "N'"
                                                                    : "'");
-    zl_buffer_add(cx, &buffer, escaped->bytes, escaped->length);
+    zl_mysql_escape(cx, link_of(pdo)->client, &buffer, text);
     zl_buffer_add_text(cx, &buffer, "'");
-    zl_string_release(cx, escaped);
     return zl_buffer_finish(cx, &buffer);
 }
 

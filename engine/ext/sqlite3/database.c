@@ -1,6 +1,14 @@
 // SQLite connections, statements and blobs.
 #include "ext/sqlite3/database.h"
 
+#include "ext/standard/row.h"
+
+// Keeping count of its memory would make every allocation of every thread take one lock.
+//@ hook module_startup
+static void configure_library(zl_context *cx) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 const char *zl_sqlite_path(zl_context *cx, const char *name, char *buffer) {
     if (!*name || strcmp(name, ":memory:") == 0) return name;
     if (strncasecmp(name, "file:", strlen("file:")) != 0) {
@@ -116,16 +124,14 @@ int zl_sqlite_bind(zl_sqlite_statement *statement, int position, zl_value value,
 }
 
 zl_value zl_sqlite_column(zl_context *cx, const zl_sqlite_statement *statement, int column) {
-    sqlite3_stmt *handle = statement->handle;
-    switch (sqlite3_column_type(handle, column)) {
-    case SQLITE_NULL: return zl_null();
-    case SQLITE_INTEGER: return zl_int(sqlite3_column_int64(handle, column));
-    case SQLITE_FLOAT: return zl_float(sqlite3_column_double(handle, column));
-    case SQLITE_TEXT: sqlite3_column_text(handle, column); break; // Converts it to UTF-8.
-    default: break;
-    }
-    const char *bytes = sqlite3_column_blob(handle, column);
-    return zl_string_value(zl_string_new(cx, bytes, (size_t)sqlite3_column_bytes(handle, column)));
+    // The value can be read in place, since no other thread uses the connection.
+    sqlite3_value *value = sqlite3_column_value(statement->handle, column);
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_NULL) return zl_null();
+    if (type == SQLITE_INTEGER) return zl_int(sqlite3_value_int64(value));
+    if (type == SQLITE_FLOAT) return zl_float(sqlite3_value_double(value));
+    const char *bytes = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : sqlite3_value_blob(value);
+    return zl_row_text(cx, bytes, bytes ? (size_t)sqlite3_value_bytes(value) : 0);
 }
 
 const char *zl_sqlite_column_name(const void *statement, uint32_t column) {

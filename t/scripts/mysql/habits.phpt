@@ -35,6 +35,7 @@ show(fn() => [$first->num_rows, $first->fetch_row()[0], $second->data_seek(1), $
 show(fn() => [$db->query('UPDATE t SET a = 2'), $db->affected_rows, $db->info, $db->insert_id, $db->query('SELECT 1')->num_rows, $db->affected_rows]);
 show(fn() => [$db->multi_query('SELECT 1; SELECT x'), $db->store_result()->fetch_row(), $db->more_results(), $db->next_result()]);
 show(fn() => [$db->errno, $db->more_results(), $db->real_escape_string("a'\"\\\0\n\r\x1a%_é")]);
+show(fn() => [$db->set_charset('gbk'), bin2hex($db->real_escape_string("\xbf\x5c'\xbf'")), $db->set_charset('utf8mb4')]);
 show(fn() => $db->set_charset('none'));
 show(fn() => $db->begin_transaction(-1));
 show(fn() => $db->savepoint(''));
@@ -78,6 +79,7 @@ $db->query('DROP PROCEDURE habits');
 [true,2,"Rows matched: 2  Changed: 2  Warnings: 0",0,1,1]
 mysqli_sql_exception: Unknown column 'x' in 'SELECT'
 [1054,false,"a\\'\\\"\\\\\\0\\n\\r\\Z%_\u00e9"]
+[true,"bf5c5c275cbf5c27",true]
 mysqli_sql_exception: Invalid character set was provided
 ValueError: mysqli::begin_transaction(): Argument #1 ($flags) must be one of the MYSQLI_TRANS_* constants
 ValueError: mysqli::savepoint(): Argument #1 ($name) must not be empty
