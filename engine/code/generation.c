@@ -74,6 +74,20 @@ size_t zl_generation_size(zl_context *cx) {
     return atomic_load_explicit(&cx->generation->used, memory_order_relaxed);
 }
 
+//@ state
+typedef struct dead_code {
+    size_t size;
+} dead_code;
+
+void zl_generation_count_dead(zl_context *cx, size_t size) {
+    // PHP frees such code at once, so a script that fits its limit there gets this much for nothing.
+    enum { ALLOWANCE = 128 << 20 };
+    dead_code *own = ZL_STATE(cx, dead_code);
+    atomic_fetch_add(&cx->generation->dead_bytes, size);
+    own->size += size;
+    if (own->size > ALLOWANCE) zl_heap_claim(cx, size);
+}
+
 uint32_t zl_new_slot(zl_context *cx) {
     uint32_t slot = atomic_fetch_add_explicit(&cx->generation->slot_count, 1, memory_order_relaxed);
     if (ZL_UNLIKELY(slot >= ZL_SLOT_LIMIT)) report_full(cx);

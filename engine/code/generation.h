@@ -44,6 +44,10 @@ void *zl_generation_try_alloc(zl_generation *generation, size_t size);
 void zl_jit_destroy(zl_generation *generation);
 void zl_jit_forked(zl_generation *generation);
 
+// Counts code that no later request is likely to use: towards a new generation and, once the request has made much of
+// it, towards memory_limit.
+void zl_generation_count_dead(zl_context *cx, size_t size);
+
 // An item of a shared set starts with its key, a static string.
 void *zl_shared_set_find(const zl_shared_set *set, const char *bytes, size_t length, uint32_t hash);
 // Gives the item that is in the set afterwards, which is another thread's if that came first.

@@ -315,7 +315,7 @@ static bool read_unit(zl_context *cx, record *fresh, const record *known, zl_str
     } else {
         fresh->unit = zl_compile(cx, source, file, options);
         cx->generation->units->compilations++;
-        if (known) cx->generation->dead_bytes += known->unit->size;
+        if (known) zl_generation_count_dead(cx, known->unit->size);
     }
     zl_string_release(cx, source);
     return true;

@@ -105,6 +105,20 @@ static void return_workspace(zl_context *cx, workspace *space) {
     state->idle = space;
 }
 
+// The arena is outside the heap, but memory_limit must bound it too. PHP needs more than this for each token.
+static zl_parse_result parse_within_limit(zl_context *cx, zl_arena *arena, const zl_string *source,
+                                          zl_parse_options options) {
+    enum { BYTES_FOR_TOKEN = 16, ALWAYS_ALLOWED = 1 << 20 };
+    size_t most_tokens = zl_max_size(cx->heap.limit / BYTES_FOR_TOKEN, ALWAYS_ALLOWED);
+    options.most_tokens = (uint32_t)zl_min_size(most_tokens, UINT32_MAX);
+    zl_parse_result parsed = zl_parse(arena, source, options);
+    if (parsed.has_too_many_tokens) {
+        zl_fatal(cx, "Allowed memory size of %zu bytes exhausted (tried to compile more than %zu tokens)",
+                 cx->heap.limit, most_tokens);
+    }
+    return parsed;
+}
+
 static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string *file, const char *extension,
                               zl_parse_options options) {
     size_t size_before = zl_generation_size(cx);
@@ -114,7 +128,7 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
     zl_compiler *compiler = &space->compiler;
     *compiler = (zl_compiler){.cx = cx, .arena = &space->arena, .file = file, .extension = extension, .unit = unit};
 
-    zl_parse_result parsed = zl_parse(&space->arena, source, options);
+    zl_parse_result parsed = parse_within_limit(cx, &space->arena, source, options);
     for (uint32_t i = 0; i < parsed.warnings.count; i++) {
         zl_diagnostic warning = parsed.warnings.items[i];
         add_diagnostic(compiler, warning.level, warning.line, warning.message);

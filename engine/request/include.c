@@ -38,7 +38,7 @@ const zl_unit *zl_compile_text(zl_context *cx, const zl_string *source, const zl
     zl_parse_options options = zl_file_parse_options(cx);
     options.starts_in_php = starts_in_php;
     const zl_unit *unit = zl_compile(cx, source, zl_intern(cx, name->bytes, name->length), options);
-    cx->generation->dead_bytes += unit->size + name->length;
+    zl_generation_count_dead(cx, unit->size + name->length);
     return unit;
 }
 

@@ -1259,6 +1259,10 @@ static int zl_grammar_lex(ZL_GRAMMAR_STYPE *value, zl_lexer *lexer) {
         case T_CLOSE_TAG: return ';';
         case T_OPEN_TAG_WITH_ECHO: kind = T_ECHO; break;
         }
+        if (ZL_UNLIKELY(--lexer->tokens_left == 0)) {
+            lexer->result.has_too_many_tokens = true;
+            return ZL_GRAMMAR_error;
+        }
         if (kind >= T_LNUMBER && kind <= T_NUM_STRING) {
             value->node = lexer->value;
         } else {

@@ -193,6 +193,7 @@ zl_lexer zl_lexer_open(zl_arena *arena, const zl_string *source, zl_parse_option
         .line = 1,
         .mode = options.starts_in_php ? ZL_MODE_SCRIPT : ZL_MODE_HTML,
         .short_open_tag = options.short_open_tag,
+        .tokens_left = options.most_tokens,
         .tokens = tokens,
     };
     if (source->length > UINT32_MAX) {

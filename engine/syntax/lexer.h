@@ -74,6 +74,7 @@ typedef struct zl_lexer {
     bool newline_pending; // The last token ended with a line break that must not count until the next one.
     bool parsing;
     bool short_open_tag;
+    uint32_t tokens_left;    // From 0 it wraps, and no source has that many.
     uint32_t function_flags; // The grammar's: what the body of the current function has shown so far.
     ZL_VECTOR(zl_lexer_mode) modes;
     ZL_VECTOR(zl_heredoc) heredocs;

@@ -13,6 +13,7 @@ typedef struct zl_parse_options {
     bool starts_in_php; // As eval() does.
     bool skip_shebang;
     bool short_open_tag;
+    uint32_t most_tokens; // 0 for any number.
 } zl_parse_options;
 
 typedef struct zl_parse_result {
@@ -20,6 +21,7 @@ typedef struct zl_parse_result {
     ZL_VECTOR(zl_diagnostic) warnings; // From the lexer and the grammar, in order.
     zl_diagnostic error;               // ZL_E_PARSE for a ParseError, ZL_E_COMPILE_ERROR for a CompileError.
     uint32_t last_line;
+    bool has_too_many_tokens;
 } zl_parse_result;
 
 // Everything in the result lives in `arena`.

@@ -114,7 +114,7 @@ static const zl_unit *compile_eval(zl_context *cx, const zl_frame *frame, zl_str
             zl_shared_set_add(cx, &generation->evals, zl_generation_copy(cx, &entry, sizeof entry));
         }
         // Nothing says that the text will come again, so it all counts towards starting a new generation.
-        atomic_fetch_add(&generation->dead_bytes, unit->size + key.length);
+        zl_generation_count_dead(cx, unit->size + key.length);
     }
     zl_buffer_free(cx, &key);
     zl_string_release(cx, file);
