@@ -304,21 +304,22 @@ void zl_compile_try(zl_compiler *compiler, zl_node *node) {
     if (finally) compile_finally(compiler, control, finally, region);
 }
 
-static const zl_goto_site *find_label(const zl_emitter *emitter, const zl_string *name) {
-    for (uint32_t i = 0; i < emitter->goto_labels.count; i++) {
-        if (zl_string_equals(emitter->goto_labels.items[i].name, name)) return &emitter->goto_labels.items[i];
-    }
-    return NULL;
+static const zl_goto_site *find_label(const zl_emitter *emitter, zl_string *name) {
+    const zl_value *index = emitter->goto_label_index ? zl_array_find(emitter->goto_label_index, name) : NULL;
+    return index ? &emitter->goto_labels.items[index->integer] : NULL;
 }
 
 // The label may come later, so a goto leaves every construct, and those it shares with the label are undone then.
 void zl_compile_goto(zl_compiler *compiler, zl_node *node) {
     zl_emitter *emitter = compiler->emitter;
-    zl_goto_site site = {node->child[0]->value.string, emitter->control, .line = compiler->line};
+    zl_string *name = zl_intern_value(compiler->cx, node->child[0]->value).string;
+    zl_goto_site site = {name, emitter->control, .line = compiler->line};
     if (node->kind == ZL_NODE_LABEL) {
         if (find_label(emitter, site.name)) zl_compile_error(compiler, "Label '%s' already defined", site.name->bytes);
         site.label = zl_new_label(compiler);
         zl_bind_label(compiler, site.label);
+        if (!emitter->goto_label_index) emitter->goto_label_index = zl_array_new_map(compiler->cx, 8);
+        zl_array_set(compiler->cx, emitter->goto_label_index, name, zl_int(emitter->goto_labels.count));
         *ZL_PUSH(compiler->arena, emitter->goto_labels) = site;
         return;
     }

@@ -334,5 +334,6 @@ void zl_end_function(zl_compiler *compiler) {
     zl_prepare_function(function);
     zl_observe_function(cx, function);
     zl_array_release(cx, emitter->local_index);
+    zl_array_release(cx, emitter->goto_label_index);
     compiler->emitter = emitter->outer;
 }

@@ -81,6 +81,7 @@ typedef struct zl_emitter {
     ZL_VECTOR(zl_switch_table) switches;
     ZL_VECTOR(zl_goto_site) gotos;
     ZL_VECTOR(zl_goto_site) goto_labels;
+    zl_array *goto_label_index; // By name; NULL before the first.
     const zl_control *control;
     struct zl_chain *chain; // The `?->` chain being compiled.
 } zl_emitter;
