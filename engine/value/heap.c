@@ -1,6 +1,7 @@
 // The request's heap: slabs for each size class, lone blocks above them, and memory_limit.
 #include "value/blocks.h"
 #include "value/error.h"
+#include "value/overdraft.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -218,12 +219,20 @@ static _Noreturn void report_no_memory(zl_context *cx, size_t size) {
     zl_fatal(cx, "Out of memory (allocated %zu bytes) (tried to allocate %zu bytes)", cx->heap.claimed, size);
 }
 
+static void check_limit(zl_context *cx, size_t size) {
+    zl_heap *heap = &cx->heap;
+    if (!exceeds_limit(heap, size)) return;
+    bool is_little = !heap->exhausted && size <= ZL_OVERDRAFT && heap->claimed + size - heap->limit <= ZL_OVERDRAFT;
+    if (!is_little || !zl_may_overdraw(cx)) report_exhaustion(cx, size);
+    atomic_fetch_or(&cx->interrupt, ZL_INTERRUPT_COLLECT);
+}
+
 void zl_heap_claim(zl_context *cx, size_t size) {
     zl_heap *heap = &cx->heap;
     bool mostly_free = heap->claimed >= heap->compact_at && heap->used < heap->claimed / 4 * 3;
     if (ZL_UNLIKELY(mostly_free || exceeds_limit(heap, size))) {
         zl_heap_compact(heap);
-        if (exceeds_limit(heap, size)) report_exhaustion(cx, size);
+        check_limit(cx, size);
     }
     heap->claimed += size;
     heap->claimed_peak = zl_max_size(heap->claimed_peak, heap->claimed);
@@ -303,7 +312,8 @@ static size_t lone_size(zl_context *cx, size_t size) {
 
 static void *alloc_lone(zl_context *cx, size_t size, uint32_t size_class) {
     zl_heap *heap = &cx->heap;
-    if (exceeds_limit(heap, size) && (zl_heap_compact(heap), exceeds_limit(heap, size))) report_exhaustion(cx, size);
+    if (exceeds_limit(heap, size)) zl_heap_compact(heap);
+    check_limit(cx, size);
     size = lone_size(cx, size);
     zl_heap_claim(cx, size);
     zl_lone_block *block;

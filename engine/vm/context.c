@@ -1,6 +1,8 @@
 // A context's memory and stacks, and its passage from one request to the next.
 #include "base/stack.h"
 #include "code/generation.h"
+#include "code/library.h"
+#include "value/overdraft.h"
 #include "vm/runtime.h"
 
 #include <stdlib.h>
@@ -174,4 +176,13 @@ void zl_handle_interrupts(zl_context *cx) {
     uint32_t interrupts = atomic_exchange(&cx->interrupt, 0);
     if (interrupts & ~ZL_INTERRUPT_COLLECT) zl_serve_interrupts(cx, interrupts & ~ZL_INTERRUPT_COLLECT);
     if (interrupts & ZL_INTERRUPT_COLLECT && cx->settings.collector_enabled) zl_collect_cycles(cx);
+    if (cx->heap.claimed > cx->heap.limit) zl_heap_claim(cx, 0); // Calls in an overdraft.
+}
+
+bool zl_may_overdraw(zl_context *cx) {
+    const char *extension = cx->frame ? cx->frame->function->origin.extension : NULL;
+    for (const char *const *library = zl_native_libraries; extension && *library; library++) {
+        if (strcasecmp(*library, extension) == 0) return true;
+    }
+    return false;
 }
