@@ -327,7 +327,7 @@ static int64_t break_next(zl_context *cx, zl_object *self, zl_optional_int given
     int64_t steps = given.present ? given.value : 1;
     break_data *data = begin_at(cx, self, steps);
     int32_t position = data ? position_of(data) : UBRK_DONE;
-    for (int64_t left = llabs(steps); left > 0 && position != UBRK_DONE; left--)
+    for (int64_t left = data ? llabs(steps) : 0; left > 0 && position != UBRK_DONE; left--)
         position = steps > 0 ? step_forward(data) : step_back(data);
     return position;
 }

@@ -95,7 +95,9 @@ static int compare_values(const ordering *order, zl_value left, zl_value right) 
         zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, left) && zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, right);
     if (order->flags != BY_SORT_STRING && !(are_texts && (is_word(left) || is_word(right))))
         return zl_compare(cx, left, right);
+    zl_retain(right); // Converting the left one may run code that drops it.
     zl_string *first = zl_to_string(cx, left), *second = zl_to_string(cx, right);
+    zl_release(cx, right);
     int result = collate(order->collator, first, second);
     zl_string_release(cx, first);
     zl_string_release(cx, second);
