@@ -105,7 +105,10 @@ static zl_string *fn_set_include_path(zl_context *cx, zl_string *list) {
 
 //@ function stream_resolve_include_path(path $filename): string|false
 static zl_string *fn_stream_resolve_include_path(zl_context *cx, zl_string *name) {
-    return zl_path_find_included(cx, name);
+    zl_string *path = zl_path_find_included(cx, name);
+    if (!path || path->bytes[0] != '/' || zl_path_allowed(cx, path->bytes, false)) return path;
+    zl_string_release(cx, path);
+    return NULL;
 }
 
 //@ function sys_get_temp_dir(): string

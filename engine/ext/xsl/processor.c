@@ -1,5 +1,6 @@
 // XSLTProcessor, on libxslt.
 #include "ext/dom/dom.h"
+#include "request/path.h"
 #include "vm/member.h"
 
 #include <libexslt/exslt.h>
@@ -131,8 +132,15 @@ static bool xsl_import_stylesheet(zl_context *cx, zl_object *self, zl_object *so
     return stylesheet;
 }
 
+// Files go through streams, but libxslt makes their folders itself, and from the process's directory.
+static int may_create_directory(xsltSecurityPrefsPtr security, xsltTransformContextPtr context, const char *path) {
+    zl_context *cx = context->_private;
+    return !zl_has_open_basedir(cx) || (*path == '/' && zl_path_allowed(cx, path, false));
+}
+
 static xsltSecurityPrefsPtr new_security(int64_t forbidden) {
     xsltSecurityPrefsPtr security = xsltNewSecurityPrefs();
+    xsltSetSecurityPrefs(security, XSLT_SECPREF_CREATE_DIRECTORY, may_create_directory);
     for (xsltSecurityOption option = XSLT_SECPREF_READ_FILE; option <= XSLT_SECPREF_WRITE_NETWORK; option++) {
         if (forbidden >> option & 1) xsltSetSecurityPrefs(security, option, xsltSecurityForbid);
     }
@@ -162,6 +170,7 @@ static xmlDocPtr apply(zl_context *cx, zl_object *self, xmlDocPtr tree, FILE *pr
     xmlDocPtr result = NULL;
     if (context && security && xsltSetCtxtSecurityPrefs(security, context) == 0 &&
         pass_parameters(cx, context, state->parameters)) {
+        context->_private = cx;
         context->xinclude = zl_is(zl_deref(self->slots[SLOT_XINCLUDE]), ZL_TRUE);
         read_limit(self->slots[SLOT_MAX_DEPTH], &context->maxTemplateDepth);
         read_limit(self->slots[SLOT_MAX_VARIABLES], &context->maxTemplateVars);
