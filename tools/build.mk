@@ -5,6 +5,7 @@ TIDY_FLAGS = $(CPPFLAGS) $(APACHE_FLAGS) $(foreach name,$(SHARED),$($(name)_FLAG
 
 .PHONY: lint
 lint: $(BUILD)/generated/stamp $(addprefix $(BUILD)/generated/,module_build.h folders.h) $(GENERATED_HEADERS)
+	tools/check_layers engine
 	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 	git ls-files '*.c' | xargs -P $(shell nproc) -n 16 sh -c \
 		'clang-tidy-19 --quiet "$$@" -- -std=gnu17 -fno-caret-diagnostics $(TIDY_FLAGS)' -
