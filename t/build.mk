@@ -14,3 +14,5 @@ test:
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(ENGINE_OBJECTS)
 	@echo "  LD $@"
 	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -lcheck_pic -lsubunit -o $@
+
+include t/fuzz/build.mk

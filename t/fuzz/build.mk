@@ -1,0 +1,58 @@
+# The fuzzers and the sweeps; docs/testing.md describes them.
+SECONDS ?= 60
+SEED ?= 1
+SIZE ?= 5000
+SHARED_SUITES ?= ../shared
+FUZZ_OPTIONS = --build $(BUILD) --seconds $(SECONDS) --seed $(SEED) --only '$(ONLY)'
+
+.PHONY: sweep-calls sweep-allocations fuzz scaling soak
+
+ifeq ($(MODE),sanitize)
+sweep-calls: $(BUILD)/zlife $(SHARED_EXTENSIONS)
+	@t/fuzz/run calls $(FUZZ_OPTIONS)
+sweep-allocations: $(BUILD)/fail-allocations $(SHARED_EXTENSIONS)
+	@t/fuzz/run allocations $(FUZZ_OPTIONS)
+else
+sweep-calls sweep-allocations:
+	@tools/install_packages libclang-rt-19-dev
+	@$(MAKE) --no-print-directory MODE=sanitize $@
+endif
+
+fuzz: $(BUILD)/zlife $(BUILD)/ext/phar.so $(BUILD)/fuzz/parsers $(BUILD)/fuzz/ext/phar.so
+	@t/fuzz/run parsers $(FUZZ_OPTIONS)
+
+scaling: $(BUILD)/zlife $(BUILD)/zlife-cgi $(SHARED_EXTENSIONS)
+	@t/fuzz/scaling --build $(BUILD) --size $(SIZE) --only '$(ONLY)'
+
+soak: all
+	@ZLIFE_BUILD=$(BUILD) PYTHONPATH=$(SHARED_SUITES)/apps t/fuzz/soak --seconds $(SECONDS) $(APPS)
+
+$(BUILD)/fail-allocations: $(BUILD)/objects/t/fuzz/allocations.o $(ENGINE_OBJECTS)
+	@echo "  LD $@"
+	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -o $@
+
+# Only the parsers are compiled again, with coverage and the sanitizers, so that `make fuzz` is quick in any MODE.
+PARSER_SOURCES := t/fuzz/parsers.c sapi_fastcgi/protocol.c $(wildcard $(addprefix engine/, \
+	syntax/lexer.c syntax/parse.c syntax/quoted.c compile/*.c request/input.c request/multipart.c request/ini_parser.c \
+	ext/json/decode.c ext/date/parse*.c ext/exif/*.c ext/filter/validate.c \
+	$(addprefix ext/standard/,unserialize.c printf.c scanf.c pack.c url.c image*.c csv.c strip_tags.c encodings.c)))
+PARSER_OBJECTS := $(call objects_of,$(PARSER_SOURCES)) $(filter %/grammar.o %/scanner.o,$(ENGINE_OBJECTS))
+FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=undefined
+FUZZ_CFLAGS = $(CFLAGS) -O1 -fno-lto -Wno-unused-but-set-variable -fsanitize=fuzzer-no-link $(FUZZ_SANITIZERS)
+instrumented = $(patsubst $(BUILD)/%,$(BUILD)/fuzz/%,$(1))
+$(BUILD)/fuzz/objects/engine/ext/date/%.o $(BUILD)/fuzz/generated/engine/ext/date/%.o: private CFLAGS += -fwrapv
+
+$(BUILD)/fuzz/objects/%.o: %.c Makefile | $(GENERATED_HEADERS)
+	$(call compile,$(CC) $(FUZZ_CFLAGS))
+$(BUILD)/fuzz/generated/%.o: $(BUILD)/generated/%.c Makefile | $(GENERATED_HEADERS)
+	$(call compile,$(CC) $(FUZZ_CFLAGS))
+
+$(BUILD)/fuzz/parsers: $(call instrumented,$(PARSER_OBJECTS)) $(filter-out $(PARSER_OBJECTS),$(ENGINE_OBJECTS)) \
+		$(call objects_of,sapi_fastcgi/gateway.c sapi_cli/status_reason.c)
+	@echo "  LD $@"
+	@$(CC) $(ENGINE_LDFLAGS) -fsanitize=fuzzer $(FUZZ_SANITIZERS) $^ $(LIBS) -o $@
+
+$(BUILD)/fuzz/ext/phar.so: $(call instrumented,$(call objects_of,$(wildcard engine/ext/phar/*.c)))
+	@mkdir -p $(@D)
+	@echo "  LD $@"
+	@$(CC) -shared $(LDFLAGS) -Wl,-soname,phar.so $^ $(phar_LIBS) -o $@
