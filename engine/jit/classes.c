@@ -171,6 +171,7 @@ void jit_assume_type(jit_builder *builder, jit_value *value, const zl_type *type
 
 static bool is_surely_accepted(const jit_value *object, const zl_type *type) {
     if (type->mask & ZL_TYPE_CALLABLE && object->class && object->class->handlers == &zl_closure_handlers) return true;
+    if (type->class_count == 0) return false;
     for (const zl_type_class *each = type->classes; each < type->classes + type->class_count;
          each += zl_type_group_size(each)) {
         const zl_symbol *name = each->joins_next ? NULL : each->name.symbol;
