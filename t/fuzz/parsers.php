@@ -81,7 +81,8 @@ function seeds(): array
         'cookies' => ['a=1; b[c][]=%41+; __Host-d="e";f', 'Basic YTpi', 'Digest a="b"'],
         'form' => ['a=1&b[]=2&b[c][9223372036854775807]=%00&d.e+f[=3&b[c][]'],
         'multipart' => ["--B\r\nContent-Disposition: form-data; name=\"MAX_FILE_SIZE\"\r\n\r\n9\r\n--B\r\n"
-            . "Content-Disposition: form-data; name=\"f[a][]\";\r\n filename=\"a\\\"/b\"\r\nContent-Type: a/b\r\n\r\nc\r\n--B--"],
+            . "Content-Disposition: form-data; name=\"f[a][]\";\r\n filename=\"a\\\"/b\"\r\n"
+            . "Content-Type: a/b\r\n\r\nc\r\n--B--"],
         'unserialize' => [...array_map('serialize', $values), 'C:11:"ArrayObject":21:{x:i:0;a:0:{};m:a:0:{}}',
             'C:16:"SplObjectStorage":39:{x:i:1;O:8:"stdClass":0:{},i:1;;m:a:0:{}}', 'S:1:"\41";'],
         'json' => ['{"a":[1,-2.5e3,true,null,{"":12345678901234567890}],"b":"\ud83d\ude00\n é"}'],
