@@ -180,7 +180,7 @@ void zl_handle_interrupts(zl_context *cx) {
 }
 
 bool zl_may_overdraw(zl_context *cx) {
-    const char *extension = cx->frame ? cx->frame->function->origin.extension : NULL;
+    const char *extension = cx->frame && !cx->hidden_frames ? cx->frame->function->origin.extension : NULL;
     for (const char *const *library = zl_native_libraries; extension && *library; library++) {
         if (strcasecmp(*library, extension) == 0) return true;
     }
