@@ -12,7 +12,7 @@ lint: $(BUILD)/generated/stamp $(addprefix $(BUILD)/generated/,module_build.h fo
 	perlcritic --quiet --stern $$(git ls-files '*.pm') $(call scripts_for,perl)
 	flake8 --max-line-length 120 $$(git ls-files '*.py') $(call scripts_for,python)
 	for script in $(call scripts_for,python); do \
-		MYPYPATH=tools:t mypy --strict --no-error-summary $$script || exit; done
+		MYPYPATH=tools:t:t/fuzz mypy --strict --no-error-summary $$script || exit; done
 	MYPYPATH=tools mypy --strict --no-error-summary $$(git ls-files 'tools/*.py')
 	MYPYPATH=t mypy --strict --no-error-summary t/hosts/*.py
 	shellcheck $(call scripts_for,/sh)

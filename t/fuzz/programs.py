@@ -301,7 +301,8 @@ class Generator:
             lambda: "unset(%s); %s = $n;" % ((f"{self.variable('a')}[{self.one_of('0 1')} ? 'x' : 'y']",) * 2),
             lambda: f"{self.one_of('array_pop array_shift ksort')}({self.place('a')});",
             lambda: f"[{self.place(kind)}, {self.variable('m')}] = [{self.value(kind)}, {self.variable(kind)}];",
-            lambda: f"[{self.variable('m')}, 1 => {self.variable('m')}] = {self.value('a')};".replace("[$", "[0 => $", 1),
+            lambda: f"[{self.variable('m')}, 1 => {self.variable('m')}] = {self.value('a')};".replace(
+                "[$", "[0 => $", 1),
             lambda: f"echo show({self.value(kind)});", lambda: f"echo {self.value('s')};",
             lambda: f"{self.call('m', 0)};",
         )
@@ -342,7 +343,8 @@ class Generator:
         return before + body + after
 
     def guarded(self, depth: int) -> str:
-        text = f"try {self.block(depth)} catch ({self.one_of('Throwable Error RuntimeException')} $e) {{ echo $e->getLine(); }}"
+        text = f"try {self.block(depth)} "
+        text += f"catch ({self.one_of('Throwable Error RuntimeException')} $e) {{ echo $e->getLine(); }}"
         loops, self.scope.loops = self.scope.loops, 0
         ending = f" finally {{ {self.simple_statement()} }}" if self.chance(0.4) else ""
         self.scope.loops = loops
@@ -351,7 +353,8 @@ class Generator:
     def selection(self, depth: int) -> str:
         kind, labels = self.dice.choice([("i", "0 1 2 3 7 100 -1 4 5 6"), ("s", "'a' 'x' '' 'k1' 'b' 'c'")])
         chosen = labels.split()[:self.dice.randint(2, 10)]
-        cases = "".join(f"case {label}: {self.simple_statement()} {self.one_of('break; break; ;')}\n" for label in chosen)
+        cases = "".join(f"case {label}: {self.simple_statement()} {self.one_of('break; break; ;')}\n"
+                        for label in chosen)
         return f"switch ({self.value(kind)}) {{\n{cases}default: {self.simple_statement()}\n}}"
 
     def statement(self, depth: int) -> str:
@@ -369,7 +372,8 @@ class Generator:
     def body(self, head: str, scope: Scope, parameters: list[str]) -> str:
         self.scope = scope
         is_small = self.chance(0.4)
-        text = "".join(self.statement(3 if is_small else 0) + "\n" for _ in range(self.dice.randint(0, 1 if is_small else 6)))
+        count = self.dice.randint(0, 1 if is_small else 6)
+        text = "".join(self.statement(3 if is_small else 0) + "\n" for _ in range(count))
         if scope.is_generator:
             text += f"yield {self.value('m')};\n{self.statement(0)}\nyield from [1, 2];\n"
         if not is_small:
@@ -381,7 +385,8 @@ class Generator:
         names = [f"${kind}{index}" for kind in TYPES for index in range(2)]
         wanted = [name for name in names if name in text and name not in given]
         statics = self.oddness and self.chance(0.1)
-        return "".join(f"{'static ' * bool(statics)}{name} = {self.dice.choice(LITERALS[name[1]])}; " for name in wanted) + "\n"
+        prefix = "static " if statics else ""
+        return "".join(f"{prefix}{name} = {self.dice.choice(LITERALS[name[1]])}; " for name in wanted) + "\n"
 
     def define(self, name: str, in_class: bool) -> tuple[Signature, Callable[[], str]]:
         kinds = self.dice.sample(TYPES, self.dice.randint(0, 3))
@@ -391,14 +396,16 @@ class Generator:
         parts = ["$n"]
         for index, kind in enumerate(kinds):
             default = f" = {LITERALS[kind][1]}" if index >= signature.required else ""
-            parts.append(f"{DECLARED[kind] if is_typed else ''} {'&' * (signature.by_reference and not index)}${kind}0{default}")
+            reference = "&" if signature.by_reference and not index else ""
+            parts.append(f"{DECLARED[kind] if is_typed else ''} {reference}${kind}0{default}")
         head = f"function {name}({', '.join(parts)}){': ' + DECLARED[signature.result] if is_typed else ''}"
         return signature, lambda: self.body(head, Scope(in_class, signature.result), [f"${kind}0" for kind in kinds])
 
     def main(self) -> str:
         self.scope = Scope()
         steps = [f"echo show({self.call('m', 1)});" for _ in range(4)] + [self.statement(1) for _ in range(2)]
-        text = "".join(f"try {{ {step} }} catch (Throwable $e) {{ echo $e->getMessage(), $e->getLine(); }}\n" for step in steps)
+        text = "".join(f"try {{ {step} }} catch (Throwable $e) {{ echo $e->getMessage(), $e->getLine(); }}\n"
+                       for step in steps)
         names = " ".join(f"${kind}{index}" for kind in TYPES for index in range(2))
         start = f"try {{ {self.initializers(names, [])} }} catch (LogicException) {{}}"
         return f"for ($n = 0; $n < 40; $n++) {{\n{start}\n{text}echo \"\\n\";\n}}\nBase::$catches = false;\n"
