@@ -260,7 +260,9 @@ static void release_arguments(jit_builder *builder, const jit_call *call) {
 static uint32_t kinds_returned_by(const zl_function *builtin) {
     uint32_t mask = builtin->return_type.mask;
     bool is_plain = mask == ZL_TYPE_INT || mask == ZL_TYPE_FLOAT || mask == ZL_TYPE_BOOL;
-    return is_plain && !builtin->scope ? mask : JIT_UNDEFINED | ZL_TYPE_MIXED | JIT_REFERENCE;
+    return is_plain && !builtin->scope && !builtin->return_type.class_count
+               ? mask
+               : JIT_UNDEFINED | ZL_TYPE_MIXED | JIT_REFERENCE;
 }
 
 static void call_builtin(jit_builder *builder, const jit_call *call) {
