@@ -72,11 +72,14 @@ static const char *run_trial(zl_engine *engine, const char *path, long allocatio
 
 int main(int count, char **arguments) {
     if (count != 4) return 2;
-    zl_engine *engine = zl_engine_startup(&(zl_engine_options){
-        .no_ini_files = true, .ini_overrides = "log_errors=1\ndisplay_errors=0\nmax_execution_time=10", .host = &host});
+    unsigned seed = (unsigned)strtoul(arguments[3], NULL, 10);
+    char settings[128];
+    snprintf(settings, sizeof settings, "log_errors=1\ndisplay_errors=0\nmax_execution_time=10\nzlife.jit_threshold=%d",
+             1 << seed % 10);
+    zl_engine *engine =
+        zl_engine_startup(&(zl_engine_options){.no_ini_files = true, .ini_overrides = settings, .host = &host});
     __sanitizer_install_malloc_and_free_hooks(count_allocation, leave_no_room);
     double end = (double)clock() + strtod(arguments[2], NULL) * CLOCKS_PER_SEC;
-    unsigned seed = (unsigned)strtoul(arguments[3], NULL, 10);
     long trials = 0, allocations = 0;
     const char *fault = NULL;
     do {
