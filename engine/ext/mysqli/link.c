@@ -2,8 +2,16 @@
 #include "ext/mysqli/client.h"
 #include "request/pool.h"
 
+// The library keeps rows on malloc's heap, which glibc would hand back to the kernel after each result and fault in
+// again for the next. Once it has freed a mapped block it keeps twice that much; mallopt() would stop it adapting.
+static void keep_heap_between_results(void) {
+    void *volatile block = malloc(512 << 10);
+    free(block);
+}
+
 //@ hook module_startup
 static void start_library(zl_context *cx) {
+    keep_heap_between_results();
     mysql_library_init(0, NULL, NULL);
 }
 
