@@ -212,6 +212,9 @@ typedef struct zl_status_process {
     uint64_t compilations;
     uint64_t code_bytes;
     uint64_t dead_bytes;
+    uint64_t checkpoints;
+    uint64_t checkpoint_bytes;
+    const char *refusal; // Why the last checkpoint was refused, or empty.
 } zl_status_process;
 
 size_t zl_status_board_size(size_t processes, size_t requests);

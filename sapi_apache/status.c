@@ -22,6 +22,8 @@ static const struct {
     {"compilations", "Compilations", offsetof(zl_status_process, compilations), true},
     {"code_bytes", "Code (bytes)", offsetof(zl_status_process, code_bytes), false},
     {"dead_bytes", "Dead code (bytes)", offsetof(zl_status_process, dead_bytes), false},
+    {"checkpoints", "Checkpoints", offsetof(zl_status_process, checkpoints), false},
+    {"checkpoint_bytes", "Checkpoints (bytes)", offsetof(zl_status_process, checkpoint_bytes), false},
 };
 
 enum { FIGURE_COUNT = sizeof figures / sizeof figures[0] };
@@ -30,8 +32,11 @@ static uint64_t figure_of(const zl_status_process *process, size_t index) {
     return *(const uint64_t *)((const char *)process + figures[index].offset);
 }
 
-static void keep_process(void *processes, const zl_status_process *process) {
-    APR_ARRAY_PUSH(processes, zl_status_process) = *process;
+static void keep_process(void *data, const zl_status_process *process) {
+    apr_array_header_t *processes = data;
+    zl_status_process *copy = apr_array_push(processes);
+    *copy = *process;
+    copy->refusal = apr_pstrdup(processes->pool, ap_escape_logitem(processes->pool, process->refusal));
 }
 
 // Escaped as in httpd's logs, which leaves only printable ASCII.
@@ -65,6 +70,8 @@ static void print_json(request_rec *r, snapshot state) {
         ap_rprintf(r, "%s{\"pid\":%d", i > 0 ? "," : "", process->pid);
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
             ap_rprintf(r, ",\"%s\":%" PRIu64, figures[figure].key, figure_of(process, figure));
+        ap_rputs(",\"checkpoint_refusal\":", r);
+        print_quoted(r, process->refusal);
         ap_rputc('}', r);
     }
     ap_rputs("],\"requests\":[", r);
@@ -121,6 +128,16 @@ static void print_request_table(request_rec *r, const apr_array_header_t *reques
     ap_rputs("</table></div>\n", r);
 }
 
+static void print_refusals(request_rec *r, const apr_array_header_t *processes) {
+    apr_table_t *shown = apr_table_make(r->pool, 1);
+    for (int i = 0; i < processes->nelts; i++) {
+        const char *refusal = APR_ARRAY_IDX(processes, i, zl_status_process).refusal;
+        if (!*refusal || apr_table_get(shown, refusal)) continue;
+        apr_table_setn(shown, refusal, "");
+        ap_rprintf(r, "<p><code>%s</code></p>\n", ap_escape_html(r->pool, refusal));
+    }
+}
+
 static void print_page(request_rec *r, snapshot state) {
     ap_set_content_type(r, "text/html; charset=utf-8");
     ap_rputs("<!doctype html>\n<html lang=en><meta name=viewport content=\"width=device-width\">\n"
@@ -144,6 +161,7 @@ static void print_page(request_rec *r, snapshot state) {
             ap_rprintf(r, "<td>%" PRIu64, figure_of(process, figure));
     }
     ap_rputs("\n</table></div>\n", r);
+    print_refusals(r, state.processes);
 }
 
 static bool asks_for(const request_rec *r, const char *word, const char *media_type) {

@@ -178,6 +178,7 @@ typedef struct zl_body {
     uint32_t static_count;
     bool runs_anything;   // More than declarations and the return of a constant.
     bool uses_names;      // Its variables can be reached by name.
+    bool has_checkpoint;  // It calls zlife_checkpoint(), which only the interpreter can return from twice.
     _Atomic bool claimed; // The first scoped copy runs the original's code; later ones copy it.
     const uint32_t *lines;
     zl_string *const *local_names;

@@ -95,6 +95,7 @@ static zl_operand compile_named_call(zl_compiler *compiler, zl_node *name, zl_no
     zl_string *resolved = zl_resolve_name(compiler, ZL_SYMBOL_FUNCTION, name, &fallback);
     const zl_symbol *global = zl_symbol_for(cx, ZL_SYMBOL_FUNCTION, fallback ? fallback : resolved);
     compiler->emitter->shows_variables |= shows_variables(global->key);
+    compiler->emitter->has_checkpoint |= zl_string_is(global->key, "zlife_checkpoint");
     if (global->native && zl_arguments_are_direct(arguments)) {
         const struct intrinsic *intrinsic = find_intrinsic(global, arguments);
         const zl_function *builtin = intrinsic || !fallback ? zl_builtin_function(cx, global) : NULL;

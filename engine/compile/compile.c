@@ -98,6 +98,14 @@ static workspace *take_workspace(zl_context *cx) {
     return space;
 }
 
+void zl_compile_free_workspaces(zl_context *cx) {
+    compile_state *state = ZL_STATE(cx, compile_state);
+    for (workspace *space; (space = state->idle); zl_free(cx, space)) {
+        state->idle = space->next_idle;
+        zl_cleanup_run(&space->cleanup);
+    }
+}
+
 static void return_workspace(zl_context *cx, workspace *space) {
     compile_state *state = ZL_STATE(cx, compile_state);
     zl_arena_reset(&space->arena);

@@ -36,6 +36,9 @@ typedef enum zl_superglobal {
     ZL_SUPERGLOBAL_COUNT,
 } zl_superglobal;
 
+// Gives back the memory that is kept for the next compilation.
+void zl_compile_free_workspaces(zl_context *cx);
+
 // ZL_SUPERGLOBAL_COUNT when the name (without `$`) is none. GLOBALS is not one of them.
 zl_superglobal zl_superglobal_named(const zl_string *name);
 

@@ -300,6 +300,7 @@ static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
         .static_count = emitter->statics.count,
         .runs_anything = runs_anything(emitter),
         .uses_names = uses_names(emitter),
+        .has_checkpoint = emitter->has_checkpoint,
         .lines = lines,
         .local_names = KEEP(cx, emitter->locals),
         .live_ranges = KEEP(cx, emitter->live_ranges),

@@ -64,6 +64,7 @@ typedef struct zl_emitter {
     const zl_class_state *class;
     bool has_this; // $this exists whenever the code runs.
     bool in_constant;
+    bool has_checkpoint;
     bool shows_variables;       // It calls compact() or the like.
     bool knows_response_header; // It has assigned $http_response_header, or been told not to read it.
     uint32_t last_label_position;

@@ -16,15 +16,16 @@ static bool jit_suits_processor(void) {
 #endif
 }
 
+// Code is shared by the process, so no virtual host or pool has a say.
 static jit_settings read_settings(zl_context *cx) {
     enum { MOST_RECORDED_RUNS = 48, LEAST_FOR_BACKGROUND = 100, STRESS_THRESHOLD = 2 };
-    bool stresses = zl_ini_bool(cx, ZL_INI(zlife_jit_stress));
-    int64_t threshold = zl_ini_int(cx, ZL_INI(zlife_jit_threshold));
+    bool stresses = zl_ini_parse_bool(zl_ini_default(cx, ZL_INI(zlife_jit_stress)));
+    int64_t threshold = zl_ini_parse_int(zl_ini_default(cx, ZL_INI(zlife_jit_threshold)));
     threshold = threshold < 1 ? 1 : threshold > INT32_MAX ? INT32_MAX : threshold;
     if (stresses && threshold > STRESS_THRESHOLD) threshold = STRESS_THRESHOLD;
-    const char *dump = zl_ini_string(cx, ZL_INI(zlife_jit_dump))->bytes;
+    const char *dump = zl_ini_default(cx, ZL_INI(zlife_jit_dump))->bytes;
     return (jit_settings){
-        .is_enabled = zl_ini_bool(cx, ZL_INI(zlife_jit)) && jit_suits_processor(),
+        .is_enabled = zl_ini_parse_bool(zl_ini_default(cx, ZL_INI(zlife_jit))) && jit_suits_processor(),
         .stresses = stresses,
         .in_background = threshold >= LEAST_FOR_BACKGROUND,
         .threshold = (uint32_t)threshold,

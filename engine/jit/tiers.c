@@ -40,6 +40,7 @@ typedef void (*entry_visitor)(const zl_function *function, uint32_t position, bo
 
 static void visit_entries(const zl_function *function, entry_visitor visit, void *data) {
     const zl_body *body = function->body;
+    if (body->has_checkpoint) return;
     if (function->flags & ZL_FUNCTION_SCRIPT && body->runs_anything) visit(function, 0, false, data);
     for (uint32_t i = 0; i < body->try_count; i++) {
         if (body->try_regions[i].catch_start) visit(function, body->try_regions[i].catch_start, false, data);

@@ -1,6 +1,7 @@
 // The request's body, kept so that php://input can read it again: in memory while it is small, then in a file.
 #include "request/input.h"
 
+#include "request/boot.h"
 #include "request/ini.h"
 #include "request/path.h"
 #include "vm/builtin.h"
@@ -71,6 +72,7 @@ bool zl_body_load(zl_context *cx, uint64_t limit) {
 }
 
 size_t zl_body_read(zl_context *cx, uint64_t offset, char *bytes, size_t size) {
+    zl_note_client_use(cx, "the request's body");
     stored_body *body = ZL_STATE(cx, stored_body);
     while (offset >= body->length) {
         if (!store_piece(cx, body)) return 0;

@@ -3,6 +3,7 @@
 #include "code/library.h"
 
 #include "code/unit_cache.h"
+#include "request/checkpoint.h"
 #include "request/ini.h"
 #include "request/inspect.h"
 #include "request/path.h"
@@ -223,6 +224,7 @@ bool zl_engine_shutdown(zl_engine *engine) {
     for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
         next = worker->next;
         run_final_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
+        zl_checkpoints_free(engine, worker);
         zl_context_destroy(worker->cx);
         pthread_mutex_destroy(&worker->timer.lock);
         free(worker->pending);

@@ -31,6 +31,7 @@ typedef struct zl_worker {
     struct zl_worker *next;
     struct zl_status_slot *status; // May be NULL.
     char *pending;                 // ZL_PENDING_SIZE bytes, once a host has needed them.
+    struct zl_checkpoint *checkpoints;
     zl_timer timer;
 } zl_worker;
 
@@ -63,6 +64,11 @@ struct zl_engine {
     void *startup_data;
 
     _Atomic int64_t last_unique_time; // uniqid()'s.
+
+    struct {
+        _Atomic size_t count;
+        _Atomic size_t bytes;
+    } checkpoints;
 
     pthread_mutex_t lock;      // For the rest.
     zl_generation *generation; // NULL between a retirement and the next request.
@@ -122,6 +128,8 @@ void zl_status_advance_epoch(zl_status_board *board);
 struct zl_status_slot *zl_status_claim_slot(zl_status_board *board);
 // Under the engine's lock.
 void zl_status_publish(zl_engine *engine);
+// Why the last checkpoint was refused.
+void zl_status_set_refusal(zl_engine *engine, const char *text);
 void zl_status_leave(zl_engine *engine);
 // These take a NULL slot too.
 void zl_status_begin(struct zl_status_slot *slot, const zl_request_options *options);

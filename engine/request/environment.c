@@ -1,6 +1,7 @@
 // The environment as one request sees it: the process's, which is never written, under the request's own changes.
 #include "request/request.h"
 
+#include "request/boot.h"
 #include "vm/builtin.h"
 
 #include <stdlib.h>
@@ -58,6 +59,7 @@ static bool is_proxy_variable(const char *name) {
 const char *zl_visible_getenv(zl_context *cx, const char *name) {
     const zl_request_options *options = &cx->request->options;
     bool asks_host = zl_shares_process(cx) && options->host->variable && !is_proxy_variable(name);
+    if (asks_host && cx->boot) zl_boot_note_variable(cx, name);
     const char *value = asks_host ? options->host->variable(options->host_data, name) : NULL;
     return value ? value : zl_getenv(cx, name);
 }
@@ -105,6 +107,7 @@ char **zl_environment_block(zl_context *cx) {
 }
 
 const char *zl_request_header(zl_context *cx, const char *name) {
+    zl_note_client_use(cx, "the client's headers");
     const zl_request_options *options = &cx->request->options;
     return options->host->header ? options->host->header(options->host_data, name) : NULL;
 }

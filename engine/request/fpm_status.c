@@ -1,4 +1,5 @@
 // fpm_get_status(), from the facts that the host lists.
+#include "request/boot.h"
 #include "request/request.h"
 #include "vm/builtin.h"
 
@@ -34,6 +35,7 @@ static void add_fact(void *data, const char *name, const char *text) {
 
 //@ function fpm_get_status(): array|false
 static zl_array *fn_fpm_get_status(zl_context *cx) {
+    zl_note_client_use(cx, "fpm_get_status()");
     const zl_request_options *options = &cx->request->options;
     if (!options->host->each_status) return NULL;
     zl_array *status = zl_array_new_map(cx, 16);

@@ -4,6 +4,7 @@
 #include "code/generation.h"
 #include "code/library.h"
 #include "code/unit_cache.h"
+#include "request/boot.h"
 #include "request/stream.h"
 #include "vm/builtin.h"
 
@@ -57,7 +58,9 @@ const zl_unit *zl_unit_of_path(zl_context *cx, zl_string *path) {
         cx->request->files_changed = false;
         zl_unit_cache_refresh(cx);
     }
-    return zl_unit_cache_get(cx, path, zl_file_parse_options(cx));
+    const zl_unit *unit = zl_unit_cache_get(cx, path, zl_file_parse_options(cx));
+    if (ZL_UNLIKELY(cx->boot)) zl_boot_note_script(cx, path, unit);
+    return unit;
 }
 
 const zl_unit *zl_open_script(zl_context *cx, const char *path) {

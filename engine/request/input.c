@@ -1,6 +1,7 @@
 // Query strings, cookies and URL-encoded forms, as arrays; and the superglobals.
 #include "request/input.h"
 
+#include "request/boot.h"
 #include "request/ini.h"
 #include "vm/builtin.h"
 #include "vm/variables.h"
@@ -258,9 +259,11 @@ static zl_string *name_of(zl_superglobal which) {
     }
 }
 
+static zl_array *original_of(zl_context *cx, zl_superglobal which);
+
 static void install(zl_context *cx, zl_superglobal which) {
     cx->request->superglobals |= 1U << which; // First: building may run an error handler, which may ask again.
-    zl_array *original = zl_input_original(cx, which);
+    zl_array *original = original_of(cx, which);
     zl_array *shown = which == ZL_SUPERGLOBAL_FILES ? zl_array_retain(original) : zl_apply_default_filter(cx, original);
     zl_variable_assign(cx, cx->globals, name_of(which), zl_array_value(shown));
 }
@@ -395,7 +398,7 @@ static zl_array *build_request(zl_context *cx) {
         const char *found = strchr(letters, zl_upper(*letter));
         if (!found || done & 1U << (found - letters)) continue;
         done |= 1U << (found - letters);
-        merge(cx, merged, zl_input_original(cx, (zl_superglobal)(found - letters)));
+        merge(cx, merged, original_of(cx, (zl_superglobal)(found - letters)));
     }
     return merged;
 }
@@ -406,7 +409,7 @@ static zl_array *build(zl_context *cx, zl_superglobal which) {
     return which == ZL_SUPERGLOBAL_REQUEST ? build_request(cx) : zl_empty_array();
 }
 
-zl_array *zl_input_original(zl_context *cx, zl_superglobal which) {
+static zl_array *original_of(zl_context *cx, zl_superglobal which) {
     zl_array **original = &ZL_STATE(cx, original_input)->arrays[which];
     if (!*original && which <= ZL_SUPERGLOBAL_FILES) return zl_empty_array();
     if (!*original) *original = build(cx, which);
@@ -416,5 +419,35 @@ zl_array *zl_input_original(zl_context *cx, zl_superglobal which) {
 void zl_provide_superglobals(zl_context *cx, uint32_t superglobals) {
     for (zl_superglobal which = ZL_SUPERGLOBAL_SERVER; which <= ZL_SUPERGLOBAL_REQUEST; which++) {
         if (superglobals & ~cx->request->superglobals & 1U << which) install(cx, which);
+    }
+}
+
+zl_array *zl_input_original(zl_context *cx, zl_superglobal which) {
+    zl_note_client_use(cx, "the client's input");
+    return original_of(cx, which);
+}
+
+const zl_value *zl_server_variable(zl_context *cx, zl_string *name) {
+    zl_note_client_use(cx, "$_SERVER");
+    zl_provide_superglobals(cx, 1U << ZL_SUPERGLOBAL_SERVER);
+    const zl_value *server = zl_variable_find(cx->globals, name_of(ZL_SUPERGLOBAL_SERVER));
+    return server && zl_is(zl_deref(*server), ZL_ARRAY) ? zl_array_find(zl_deref(*server).array, name) : NULL;
+}
+
+static void complete(zl_context *cx, zl_superglobal which) {
+    const zl_value *variable = zl_variable_find(cx->globals, name_of(which));
+    zl_array *own = variable && zl_is(zl_deref(*variable), ZL_ARRAY) ? zl_deref(*variable).array : zl_empty_array();
+    if (own == original_of(cx, which)) return;
+    zl_array *whole = zl_apply_default_filter(cx, original_of(cx, which));
+    if (own->count > 0) whole = zl_array_unshare(cx, whole);
+    ZL_ARRAY_EACH (own, position) {
+        zl_array_set_key(cx, whole, zl_array_key_at(own, position), zl_retain_element(own->values[position]));
+    }
+    zl_variable_assign(cx, cx->globals, name_of(which), zl_array_value(whole));
+}
+
+void zl_input_complete_variables(zl_context *cx) {
+    for (zl_superglobal which = ZL_SUPERGLOBAL_SERVER; which <= ZL_SUPERGLOBAL_ENV; which++) {
+        if (cx->request->superglobals & 1U << which) complete(cx, which);
     }
 }

@@ -36,6 +36,10 @@ size_t zl_body_consume(zl_context *cx, char *bytes, size_t size);
 void zl_input_startup(zl_context *cx);
 // A superglobal as the client sent it, whatever the script has done since. Borrowed.
 zl_array *zl_input_original(zl_context *cx, zl_superglobal which);
+// An element of $_SERVER as the script has left it, or NULL.
+const zl_value *zl_server_variable(zl_context *cx, zl_string *name);
+// Gives $_SERVER and $_ENV the request's variables again, under any that the script has set.
+void zl_input_complete_variables(zl_context *cx);
 void zl_remove_uploaded_files(zl_context *cx);
 
 typedef struct zl_upload_event {

@@ -2,6 +2,8 @@
 #include "request/lifecycle.h"
 
 #include "code/unit_cache.h"
+#include "request/boot.h"
+#include "request/checkpoint.h"
 #include "request/engine.h"
 #include "request/ini.h"
 #include "request/input.h"
@@ -78,7 +80,12 @@ bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx), void
 static void start_request(zl_context *cx) {
     zl_ini_request_startup(cx);
     if (zl_current_sapi(cx) == ZL_SAPI_CGI || zl_is_fastcgi(zl_current_sapi(cx))) zl_configuration_apply_local(cx);
+    bool is_restored = zl_checkpoint_restore(cx);
     zl_timer_start(cx);
+    if (is_restored) {
+        zl_checkpoint_take_input(cx);
+        return;
+    }
     zl_response_startup(cx);
     zl_output_startup(cx);
     zl_input_startup(cx);
@@ -86,8 +93,9 @@ static void start_request(zl_context *cx) {
 
 static void start(zl_context *cx, void *data) {
     // The script must not run on half of its settings or input.
-    cx->request->failed_to_start = !run_step(cx, start_request);
-    if (!cx->request->failed_to_start) run_hooks(cx, ZL_HOOK_REQUEST_STARTUP, false);
+    bool has_started = run_step(cx, start_request);
+    cx->request->failed_to_start = !has_started;
+    if (has_started && !cx->request->restored_frame) run_hooks(cx, ZL_HOOK_REQUEST_STARTUP, false);
 }
 
 zl_context *zl_request_start(zl_engine *engine, const zl_request_options *options) {
@@ -105,10 +113,14 @@ typedef struct script_run {
     zl_outcome outcome;
 } script_run;
 
-static bool run_unit(zl_context *cx, const zl_unit *unit) {
-    zl_release(cx, zl_run_script(cx, unit));
+static bool finish_unit(zl_context *cx, zl_value result) {
+    zl_release(cx, result);
     if (!cx->exception) zl_serve_clocks(cx);
     return zl_handle_uncaught(cx);
+}
+
+static bool run_unit(zl_context *cx, const zl_unit *unit) {
+    return finish_unit(cx, zl_run_script(cx, unit));
 }
 
 static bool run_automatic_file(zl_context *cx, const zl_native_ini *setting) {
@@ -149,6 +161,7 @@ static const zl_unit *open_script(zl_context *cx, const zl_script *script) {
 static bool run_main_file(zl_context *cx, const zl_script *script, const zl_unit *unit) {
     cx->request->script = unit->file;
     if (cx->request->options.enters_script_folder && !script->source) enter_folder_of(cx, script->name, unit);
+    if (!script->source) zl_boot_begin(cx, script->name, unit);
     return run_automatic_file(cx, ZL_INI(auto_prepend_file)) && run_unit(cx, unit) &&
            run_automatic_file(cx, ZL_INI(auto_append_file));
 }
@@ -179,6 +192,11 @@ static void run_script(zl_context *cx, void *data) {
     const zl_script *script = run->script;
     if (script->action >= ZL_HIGHLIGHT) {
         run->outcome = show_source(cx, script);
+        return;
+    }
+    if (cx->request->restored_frame) {
+        if (finish_unit(cx, zl_checkpoint_resume(cx)) && run_automatic_file(cx, ZL_INI(auto_append_file)))
+            run->outcome = ZL_COMPLETED;
         return;
     }
     const zl_unit *unit = open_script(cx, script);

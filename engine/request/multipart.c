@@ -1,6 +1,7 @@
 // multipart/form-data, read as it arrives; and the uploaded files that it leaves.
 #include "request/input.h"
 
+#include "request/boot.h"
 #include "request/ini.h"
 #include "request/path.h"
 #include "vm/builtin.h"
@@ -375,6 +376,7 @@ void zl_input_read_multipart(zl_context *cx, const zl_form_limits *limits, zl_ar
 }
 
 bool zl_is_uploaded_file(zl_context *cx, zl_string *path) {
+    zl_note_client_use(cx, "the uploaded files");
     const uploaded_files *uploads = ZL_STATE_IF_USED(cx, uploaded_files);
     return uploads && uploads->paths && zl_array_find(uploads->paths, path);
 }

@@ -1,5 +1,6 @@
 // The request's working directory and umask, and making paths absolute and real.
 #include "request/path.h"
+#include "request/boot.h"
 #include "request/request.h"
 #include "vm/builtin.h"
 
@@ -64,7 +65,7 @@ bool zl_change_directory(zl_context *cx, const char *path) {
     return true;
 }
 
-const char *zl_path_absolute(zl_context *cx, const char *path, char *buffer) {
+static const char *make_absolute(zl_context *cx, const char *path, char *buffer) {
     if (*path == '/' || !*path) return path;
     const zl_string *directory = zl_current_directory(cx);
     size_t prefix = directory->length > 1 ? directory->length : 0;
@@ -74,6 +75,12 @@ const char *zl_path_absolute(zl_context *cx, const char *path, char *buffer) {
     memcpy(buffer, directory->bytes, prefix);
     buffer[prefix] = '/';
     return buffer;
+}
+
+const char *zl_path_absolute(zl_context *cx, const char *path, char *buffer) {
+    const char *absolute = make_absolute(cx, path, buffer);
+    if (ZL_UNLIKELY(cx->boot) && absolute) zl_boot_note_file(cx, absolute);
+    return absolute;
 }
 
 // Applies one component to a normal path, in which the root has length 0. Gives the new length.

@@ -30,6 +30,8 @@ typedef struct zl_request {
     bool files_changed; // See zl_note_file_change().
     bool had_fatal_error;
     bool failed_to_start;
+    struct zl_frame *restored_frame;       // From a checkpoint; NULL once it runs.
+    const char *client_use;                // See zl_note_client_use().
     bool nested_bail_out;                  // A script under virtual() has bailed out as far as the host.
     uint32_t superglobals;                 // A bit for each that has been built.
     int exit_status;                       // exit() sets it.

@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { LINE_WORDS = 28 };
+enum { LINE_WORDS = 28, REFUSAL_SIZE = 512 };
 
 // One worker's request. `version` is odd while a request runs, and a reader keeps only what it read under one version.
 typedef struct zl_status_slot {
@@ -22,6 +22,8 @@ typedef struct zl_status_slot {
 typedef struct zl_status_summary {
     _Alignas(64) _Atomic pid_t owner;
     _Atomic uint64_t requests, contexts, generation, scripts, compilations, code_bytes, dead_bytes;
+    _Atomic uint64_t checkpoints, checkpoint_bytes;
+    _Atomic char refusal[REFUSAL_SIZE];
 } zl_status_summary;
 
 // The summaries follow, then the slots.
@@ -86,7 +88,10 @@ zl_status_slot *zl_status_claim_slot(zl_status_board *board) {
 
 void zl_status_publish(zl_engine *engine) {
     zl_status_board *board = engine->options.board;
-    if (!engine->summary) engine->summary = claim(summaries_of(board), board->summary_count, sizeof *engine->summary);
+    if (!engine->summary) {
+        engine->summary = claim(summaries_of(board), board->summary_count, sizeof *engine->summary);
+        if (engine->summary) STORE(engine->summary->refusal[0], '\0');
+    }
     zl_status_summary *summary = engine->summary;
     const zl_generation *generation = engine->generation;
     if (!summary || !generation) return;
@@ -98,6 +103,16 @@ void zl_status_publish(zl_engine *engine) {
     STORE(summary->compilations, counts.compilations);
     STORE(summary->code_bytes, generation->used);
     STORE(summary->dead_bytes, generation->dead_bytes);
+    STORE(summary->checkpoints, engine->checkpoints.count);
+    STORE(summary->checkpoint_bytes, engine->checkpoints.bytes);
+}
+
+void zl_status_set_refusal(zl_engine *engine, const char *text) {
+    size_t length = strnlen(text, REFUSAL_SIZE - 1);
+    pthread_mutex_lock(&engine->lock);
+    for (size_t i = 0; engine->summary && i <= length; i++)
+        STORE(engine->summary->refusal[i], i < length ? text[i] : '\0');
+    pthread_mutex_unlock(&engine->lock);
 }
 
 void zl_status_leave(zl_engine *engine) {
@@ -141,6 +156,9 @@ void zl_status_end(zl_status_slot *slot) {
 void zl_status_each_process(zl_status_board *board, void (*visit)(void *sink, const zl_status_process *), void *sink) {
     for (size_t i = 0; i < board->summary_count; i++) {
         const zl_status_summary *summary = &summaries_of(board)[i];
+        char refusal[REFUSAL_SIZE];
+        for (size_t at = 0; at < REFUSAL_SIZE; at++)
+            refusal[at] = summary->refusal[at];
         zl_status_process process = {
             .pid = summary->owner,
             .requests = summary->requests,
@@ -150,6 +168,9 @@ void zl_status_each_process(zl_status_board *board, void (*visit)(void *sink, co
             .compilations = summary->compilations,
             .code_bytes = summary->code_bytes,
             .dead_bytes = summary->dead_bytes,
+            .checkpoints = summary->checkpoints,
+            .checkpoint_bytes = summary->checkpoint_bytes,
+            .refusal = refusal,
         };
         if (is_alive(process.pid)) visit(sink, &process);
     }

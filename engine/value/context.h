@@ -73,7 +73,8 @@ struct zl_context {
     zl_generation *generation;
     struct zl_request *request;
     struct zl_guard *guard;
-    zl_array *globals; // A name table: see vm/variables.h.
+    struct zl_boot *boot; // While a script runs towards its zlife_checkpoint().
+    zl_array *globals;    // A name table: see vm/variables.h.
     zl_resource *newest_resource;
     int64_t last_resource_id;
     zl_cleanup *cleanups;

@@ -113,9 +113,13 @@ static void free_lone_block(zl_heap *heap, zl_lone_block *block) {
     }
 }
 
-void zl_heap_reset(zl_heap *heap) {
+void zl_heap_free_lone_blocks(zl_heap *heap) {
     while (heap->lone_blocks)
         free_lone_block(heap, heap->lone_blocks);
+}
+
+void zl_heap_reset(zl_heap *heap) {
+    zl_heap_free_lone_blocks(heap);
     if (heap->touched > WARM_SIZE) {
         madvise(heap->base + WARM_SIZE, heap->committed - WARM_SIZE, MADV_DONTNEED);
         heap->touched = WARM_SIZE;
@@ -124,8 +128,7 @@ void zl_heap_reset(zl_heap *heap) {
 }
 
 void zl_heap_destroy(zl_heap *heap) {
-    while (heap->lone_blocks)
-        free_lone_block(heap, heap->lone_blocks);
+    zl_heap_free_lone_blocks(heap);
     if (heap->reserved) munmap(heap->pages, page_map_size() + reserved_size + COMMIT_STEP);
 }
 

@@ -45,6 +45,7 @@ extern const uint32_t zl_class_sizes[ZL_SIZE_CLASS_COUNT];
 bool zl_heap_create(zl_heap *heap);
 void zl_heap_destroy(zl_heap *heap);
 void zl_heap_reset(zl_heap *heap);
+void zl_heap_free_lone_blocks(zl_heap *heap);
 // Turns empty slabs into free pages; returns how many bytes that freed.
 size_t zl_heap_compact(zl_heap *heap);
 // False when more than `limit` is in use already.

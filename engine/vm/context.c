@@ -90,11 +90,16 @@ void zl_context_begin(zl_context *cx, zl_generation *generation) {
     cx->globals = zl_array_new_map(cx, 24);
 }
 
-void zl_context_reset(zl_context *cx) {
+void zl_context_let_go(zl_context *cx) {
     while (cx->cleanups)
         zl_cleanup_run(cx->cleanups);
     for (size_t i = 0; i < cx->undo.count; i++)
         cx->slots[cx->undo.slots[i]] = NULL;
+    zl_heap_free_lone_blocks(&cx->heap);
+}
+
+void zl_context_reset(zl_context *cx) {
+    zl_context_let_go(cx);
     if (cx->memory->went_deep) {
         madvise((char *)cx + stack_offset() + WARM_STACK, stack_size - WARM_STACK, MADV_DONTNEED);
         if (!cx->memory->running) zl_stack_trim(&cx->memory->native, WARM_STACK);

@@ -299,6 +299,9 @@ void zl_raise_deprecation(zl_context *cx, const zl_string *what, const zl_origin
 
 // context.c
 
+// Gives back all that the request holds outside its heap's range, and clears its definitions.
+void zl_context_let_go(zl_context *cx);
+
 // Where the next frame can go.
 ZL_INLINE zl_frame *zl_stack_top(const zl_context *cx) {
     const zl_frame *frame = cx->frame;

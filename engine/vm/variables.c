@@ -161,6 +161,9 @@ zl_array *zl_variables_to_array(zl_context *cx, const zl_array *table) {
 }
 
 bool zl_forbid_dynamic_call(zl_context *cx) {
+    const zl_frame *caller = ZL_UNLIKELY(cx->boot) ? zl_script_frame(cx) : NULL;
+    if (caller && caller->flags & ZL_FRAME_NAME_TABLE && (*link_of(cx, caller))->table == cx->globals)
+        zl_boot_note_global(cx, caller->ip, NULL);
     if (!(cx->frame->flags & ZL_FRAME_DYNAMIC)) return true;
     zl_string *name = zl_function_display_name(cx, cx->frame->function);
     zl_throw(cx, ZL_ERROR, "Cannot call %s() dynamically", name->bytes);
@@ -175,16 +178,19 @@ ZL_RUNTIME(this) {
 }
 
 ZL_RUNTIME(globals) {
+    if (ZL_UNLIKELY(cx->boot)) zl_boot_note_global(cx, ip, NULL);
     return zl_finish(cx, frame, ip, zl_array_value(zl_variables_to_array(cx, cx->globals)));
 }
 
-static zl_array *table_for(zl_context *cx, const zl_instruction *ip) {
-    return ip->flags & ZL_FETCH_GLOBAL ? cx->globals : zl_caller_variables(cx);
+static zl_array *table_for(zl_context *cx, const zl_instruction *ip, const zl_string *name) {
+    zl_array *table = ip->flags & ZL_FETCH_GLOBAL ? cx->globals : zl_caller_variables(cx);
+    if (ZL_UNLIKELY(cx->boot) && table == cx->globals) zl_boot_note_global(cx, ip, name);
+    return table;
 }
 
 static zl_value fetch_named(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, zl_string *name) {
     zl_access access = ip->flags & ZL_FETCH_ACCESS;
-    zl_array *table = table_for(cx, ip);
+    zl_array *table = table_for(cx, ip, name);
     zl_value *slot = zl_variable_find(table, name);
     if (!slot && zl_string_is(name, "this") && !(ip->flags & ZL_FETCH_GLOBAL)) {
         if (access >= ZL_ACCESS_WRITE)
@@ -217,7 +223,7 @@ ZL_RUNTIME(unset_variable) {
         return zl_proceed(cx, ip);
     }
     zl_string *name = zl_take_name(cx, frame, ip);
-    if (!cx->exception) zl_variable_unset(cx, table_for(cx, ip), name);
+    if (!cx->exception) zl_variable_unset(cx, table_for(cx, ip, name), name);
     zl_string_release(cx, name);
     return zl_proceed(cx, ip);
 }

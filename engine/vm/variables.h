@@ -16,3 +16,6 @@ void zl_variable_unset(zl_context *cx, zl_array *table, zl_string *name);
 ZL_MUST_USE zl_array *zl_variables_to_array(zl_context *cx, const zl_array *table);
 // For compact() and its kin: false, with PHP's Error, if the running built-in was called dynamically.
 bool zl_forbid_dynamic_call(zl_context *cx);
+
+// Provided by request/, for when there is a `cx->boot`: `ip` reaches a global by this name, or all with a NULL one.
+void zl_boot_note_global(zl_context *cx, const zl_instruction *ip, const zl_string *name);

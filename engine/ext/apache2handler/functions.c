@@ -1,4 +1,5 @@
 // virtual(), and the functions that ask the web server.
+#include "request/boot.h"
 #include "request/output.h"
 #include "request/response.h"
 #include "vm/builtin.h"
@@ -14,6 +15,7 @@ static const zl_server_calls *server_of(zl_context *cx) {
 }
 
 static void *host_data_of(zl_context *cx) {
+    zl_note_client_use(cx, "the web server's request");
     return cx->request->options.host_data;
 }
 

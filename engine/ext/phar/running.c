@@ -1,5 +1,6 @@
 // Running the scripts in an archive, from its stub or for a web request.
 #include "ext/phar/classes.h"
+#include "request/boot.h"
 #include "request/input.h"
 #include "request/response.h"
 #include "vm/variables.h"
@@ -251,6 +252,7 @@ static bool find_file(zl_context *cx, web_request *request, const char *wanted) 
 static bool read_request(zl_context *cx, web_request *request) {
     const char *script = server_text(cx, "SCRIPT_NAME");
     const char *name = strrchr(request->archive->path->bytes, '/') + 1;
+    zl_note_client_use(cx, "the request's URL");
     if (!cx->request->options.method || !script || !strstr(script, name)) return false;
     request->base = zl_string_from_c(cx, script);
     request->name = zl_string_from_c(cx, server_text(cx, "PATH_INFO") ?: "");

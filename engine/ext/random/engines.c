@@ -2,6 +2,12 @@
 #include "ext/random/engines.h"
 #include "ext/standard/serialize.h"
 #include "ext/standard/text.h"
+#include "request/boot.h"
+
+// After a checkpoint, every client would draw the same numbers.
+static void note_own_seed(zl_context *cx) {
+    zl_note_client_use(cx, "a random engine that seeds itself");
+}
 
 //@ interface Random\Engine
 //@ function Random\Engine::generate(): string
@@ -34,6 +40,7 @@ static uint64_t *words_of(zl_object *engine) {
 //@ function Random\Engine\Mt19937::__construct(?int $seed = null, int $mode = MT_RAND_MT19937)
 static void twister_construct(zl_context *cx, zl_object *self, zl_optional_int seed, int64_t mode) {
     if (mode == ZL_TWISTER_STANDARD || mode == ZL_TWISTER_LEGACY) {
+        if (!seed.present) note_own_seed(cx);
         zl_twister_seed(cx, ZL_DATA(zl_twister, self), seed, mode);
     } else {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must be either MT_RAND_MT19937 or MT_RAND_PHP");
@@ -42,7 +49,10 @@ static void twister_construct(zl_context *cx, zl_object *self, zl_optional_int s
 
 // Fills `size` bytes from a string, or from the kernel for null.
 static bool read_seed(zl_context *cx, zl_value seed, uint64_t *words, size_t size) {
-    if (zl_is(seed, ZL_NULL)) return zl_random_bytes(cx, words, size);
+    if (zl_is(seed, ZL_NULL)) {
+        note_own_seed(cx);
+        return zl_random_bytes(cx, words, size);
+    }
     if (seed.string->length != size) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be a %zu byte (%zu bit) string", size, size * 8);
         return false;

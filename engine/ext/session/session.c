@@ -5,6 +5,7 @@
 #include "ext/standard/cookie.h"
 #include "ext/standard/url.h"
 #include "ext/standard/url_rewriter.h"
+#include "request/boot.h"
 #include "request/engine.h"
 #include "request/input.h"
 #include "request/response.h"
@@ -281,6 +282,7 @@ bool zl_session_load(zl_context *cx) {
 }
 
 bool zl_session_start(zl_context *cx) {
+    zl_note_client_use(cx, "the session");
     const zl_string *format = zl_ini_string(cx, ZL_INI(session_serialize_handler));
     if (!zl_session_current_store(cx)) {
         zl_warn(cx, "Cannot find session save handler \"%s\" - session startup failed",

@@ -1,4 +1,5 @@
 // getopt().
+#include "request/input.h"
 #include "vm/builtin.h"
 #include "vm/variables.h"
 
@@ -94,10 +95,7 @@ static zl_array *kinds_of_long_names(zl_context *cx, zl_array *given) {
 }
 
 static zl_array *find_arguments(zl_context *cx) {
-    zl_provide_superglobals(cx, 1U << ZL_SUPERGLOBAL_SERVER);
-    const zl_value *server = zl_variable_find(cx->globals, ZL_STR("_SERVER")), *arguments = NULL;
-    if (server && zl_is(zl_deref(*server), ZL_ARRAY))
-        arguments = zl_array_find(zl_deref(*server).array, ZL_STR("argv"));
+    const zl_value *arguments = zl_server_variable(cx, ZL_STR("argv"));
     if (!arguments) arguments = zl_variable_find(cx->globals, ZL_STR("argv"));
     return arguments && zl_is(zl_deref(*arguments), ZL_ARRAY) ? strings_of(cx, zl_deref(*arguments).array) : NULL;
 }

@@ -1,6 +1,7 @@
 // Response headers, cookies, the connection, and the parsing of forms on demand.
 #include "ext/standard/cookie.h"
 #include "ext/standard/url.h"
+#include "request/boot.h"
 #include "request/engine.h"
 #include "request/ini.h"
 #include "request/input.h"
@@ -266,6 +267,7 @@ static zl_array *fn_request_parse_body(zl_context *cx, zl_array *options) {
         read_limit(cx, &limits, zl_array_key_at(options, position), zl_deref(options->values[position]));
         if (cx->exception) return NULL;
     }
+    zl_note_client_use(cx, "the request's body");
     const char *content_type = cx->request->options.content_type;
     zl_value parts[] = {zl_array_value(zl_array_new(cx, 0)), zl_array_value(zl_array_new(cx, 0))};
     if (!content_type) {

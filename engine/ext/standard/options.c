@@ -1,5 +1,6 @@
 // Reading and changing settings and the environment, and parsing ini text.
 #include "code/catalog.h"
+#include "request/boot.h"
 #include "request/engine.h"
 #include "request/ini.h"
 #include "request/stream.h"
@@ -183,6 +184,7 @@ static bool fn_set_time_limit(zl_context *cx, int64_t seconds) {
 
 //@ function getenv(?string $name = null, bool $local_only = false): array|string|false
 static zl_value fn_getenv(zl_context *cx, zl_string *name, bool local_only) {
+    if (!name && !local_only && zl_is_fastcgi(zl_current_sapi(cx))) zl_note_client_use(cx, "getenv()");
     if (!name) return zl_array_value(local_only ? zl_environment(cx) : zl_visible_environment(cx));
     const char *value = local_only ? zl_getenv(cx, name->bytes) : zl_visible_getenv(cx, name->bytes);
     return value ? zl_string_value(zl_string_from_c(cx, value)) : zl_bool(false);

@@ -5,6 +5,7 @@
 #include "ext/standard/text.h"
 #include "ext/standard/url.h"
 #include "request/ini.h"
+#include "request/input.h"
 #include "request/output.h"
 #include "vm/builtin.h"
 #include "vm/variables.h"
@@ -66,11 +67,7 @@ static const char *find_item(const char *list, span word) {
 }
 
 static bool is_own_host(zl_context *cx, span host) {
-    zl_provide_superglobals(cx, 1U << ZL_SUPERGLOBAL_SERVER);
-    const zl_value *server = zl_variable_find(cx->globals, ZL_STR("_SERVER"));
-    const zl_value *own = server && zl_is(zl_deref(*server), ZL_ARRAY)
-                              ? zl_array_find(zl_deref(*server).array, ZL_STR("HTTP_HOST"))
-                              : NULL;
+    const zl_value *own = zl_server_variable(cx, ZL_STR("HTTP_HOST"));
     return own && zl_is(*own, ZL_STRING) && span_is(host, own->string->bytes, strcspn(own->string->bytes, ":"));
 }
 
