@@ -57,6 +57,8 @@ struct zl_unit_cache {
     _Atomic uint64_t script_count;
     _Atomic uint64_t compilations;
     _Atomic uint32_t distrust_count;
+    _Atomic uint64_t event_count;
+    _Atomic bool has_unwatched;
     _Atomic int inotify; // Opened on first use, and so after any fork.
     _Atomic bool draining;
     pthread_mutex_t lock; // For opening and draining it.
@@ -91,6 +93,7 @@ void zl_unit_cache_destroy(zl_unit_cache *cache) {
 
 static void take_event(zl_generation *generation, const struct inotify_event *event) {
     zl_unit_cache *cache = generation->units;
+    if (event->len == 0) cache->event_count++;
     if (event->mask & IN_Q_OVERFLOW) {
         cache->distrust_count++;
     } else if (event->len == 0) { // One with a name is about a folder's child, which has its own watch if it matters.
@@ -340,6 +343,7 @@ static ZL_NOINLINE const zl_unit *load(zl_context *cx, zl_string *path, const st
     record fresh = {.distrust_count = cache->distrust_count};
     route route;
     if (!find_route(cx, &route, path, status)) return NULL;
+    if (route.watch_count == 0) cache->has_unwatched = true;
 
     uint32_t variant = variant_of(cx, options);
     path_entry *real = add_entry(cx, route.real, strlen(route.real));
@@ -383,6 +387,12 @@ const zl_unit *zl_unit_cache_get(zl_context *cx, zl_string *path, zl_parse_optio
     bool can_watch = cache->inotify >= 0 && known && known->awaits_watches;
     if (known && known->watch_count == 0 && !can_watch && has_identity(known, &status)) return known->unit;
     return load(cx, path, &status, options);
+}
+
+uint64_t zl_unit_cache_epoch(zl_context *cx) {
+    zl_unit_cache_refresh(cx);
+    const zl_unit_cache *cache = cx->generation->units;
+    return cache->has_unwatched ? 0 : cache->event_count + 1;
 }
 
 const zl_unit *zl_unit_cache_peek(zl_context *cx, zl_string *path, zl_parse_options options) {

@@ -16,6 +16,8 @@ void zl_unit_cache_refresh(zl_context *cx);
 // The unit of the file at an absolute path; its `file` is the real path. NULL, with errno set, unless that is a
 // regular file that can be read.
 const zl_unit *zl_unit_cache_get(zl_context *cx, zl_string *path, zl_parse_options options);
+// Refreshes. While this number stays the same, and is not 0, a path that has led to a unit still does.
+uint64_t zl_unit_cache_epoch(zl_context *cx);
 // The unit last compiled for a real path, however stale, or NULL.
 const zl_unit *zl_unit_cache_peek(zl_context *cx, zl_string *path, zl_parse_options options);
 

@@ -6,7 +6,7 @@
 enum { PAGE_SIZE = 4096, RELEASE_STEP = 128 << 10 };
 
 static const size_t section_starts[JIT_SECTIONS + 1] = {0, ZL_CODE_AREA_SIZE / 4, ZL_CODE_AREA_SIZE / 8 * 3,
-                                                        ZL_CODE_AREA_SIZE};
+                                                        ZL_CODE_AREA_SIZE / 2, ZL_CODE_AREA_SIZE};
 
 // With an old size of 0, mremap() makes a second view of shared memory.
 static bool map_section(zl_jit *jit, jit_section section) {

@@ -7,7 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 // Code that runs is kept apart from code that seldom does, and both from the ways out of it.
-typedef enum jit_section { JIT_HOT, JIT_COLD, JIT_EXITS, JIT_SECTIONS } jit_section;
+typedef enum jit_section { JIT_HOT, JIT_COLD, JIT_RELEASES, JIT_EXITS, JIT_SECTIONS } jit_section;
 
 enum { JIT_TARGET_TABLE_SIZE = 1024 };
 

@@ -168,7 +168,8 @@ void jit_dump(const x86_emitter *emitter, const jit_entry *entry) {
         print_place(stderr, entry->function, entry->position);
         fprintf(stderr, " %s, version %u: %u hot, %u cold and %u exit bytes\n",
                 entry->is_call ? "from its start" : "for a running frame", entry->version + 1,
-                sections[JIT_HOT].bytes.count, sections[JIT_COLD].bytes.count, sections[JIT_EXITS].bytes.count);
+                sections[JIT_HOT].bytes.count, sections[JIT_COLD].bytes.count + sections[JIT_RELEASES].bytes.count,
+                sections[JIT_EXITS].bytes.count);
     }
     if (dumps & DUMP_GRAPH) print_graph(emitter->graph);
     for (jit_section section = JIT_HOT; dumps & DUMP_ASSEMBLY && section <= JIT_COLD; section++)

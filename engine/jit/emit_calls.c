@@ -29,8 +29,7 @@ void x86_restore(x86_section *section, uint32_t registers, bool pads) {
         x86_immediate(section, X86_ADD, 8, x86_in(RSP), float_area_size(registers, pads));
 }
 
-static void write_step(x86_emitter *emitter, jit_step step, ir_node *node) {
-    x86_section *exits = &emitter->sections[JIT_EXITS];
+static jit_step locate(const x86_emitter *emitter, jit_step step, const ir_node *node) {
     uint64_t offset = (uint64_t)node->constant - (uintptr_t)emitter->jit->generation->base;
     if (!ir_is_constant(node)) {
         step.source = node->place == X86_NONE ? JIT_FROM_STACK : JIT_FROM_REGISTER;
@@ -42,29 +41,50 @@ static void write_step(x86_emitter *emitter, jit_step step, ir_node *node) {
         step.source = offset <= UINT32_MAX ? JIT_FROM_GENERATION : JIT_FROM_NEXT_STEP;
         step.value = (int32_t)offset;
     }
-    x86_bytes(exits, &step, sizeof step);
-    if (step.source == JIT_FROM_NEXT_STEP) x86_number(exits, node->constant, WORD);
+    return step;
+}
+
+// Gives its distance from the record at `start`. It is written only if there is no copy within reach.
+static int16_t write_step(x86_emitter *emitter, uint32_t start, jit_step step, const ir_snapshot *values) {
+    enum { UNIT = _Alignof(jit_step) };
+    x86_section *exits = &emitter->sections[JIT_EXITS];
+    const ir_node *node = step.source == JIT_FROM_NODE ? values->nodes[step.value] : NULL;
+    if (node) step = locate(emitter, step, node);
+    uint64_t words[2] = {0, node ? (uint64_t)node->constant : 0};
+    memcpy(words, &step, sizeof step);
+    size_t size = step.source == JIT_FROM_NEXT_STEP ? sizeof words : sizeof step;
+    uint32_t *known = &emitter->known_steps[(words[0] * 0x9E3779B97F4A7C15U >> 40) % ZL_COUNT_OF(emitter->known_steps)];
+    if (!*known || *known + (uint32_t)INT16_MAX * UNIT < start || *known + size > exits->bytes.count ||
+        memcmp(exits->bytes.items + *known, words, size) != 0) {
+        x86_align(exits, UNIT);
+        *known = exits->bytes.count;
+        x86_bytes(exits, words, size);
+    }
+    return (int16_t)((int32_t)(*known - start) / UNIT);
 }
 
 // `between` is what lies on the stack between the return address that C sees and the code's stack slots.
 static void write_record(x86_emitter *emitter, const ir_snapshot *values, uint32_t saved, int32_t between) {
     x86_section *exits = &emitter->sections[JIT_EXITS];
-    const jit_exit *model = ((const jit_snapshot *)values)->record;
-    x86_align(exits, _Alignof(jit_exit));
-    uint32_t start = exits->bytes.count;
-    x86_bytes(exits, model, sizeof *model);
-    for (const jit_step *step = model->steps; step < model->steps + model->step_count; step++) {
-        if (step->source == JIT_FROM_NODE) {
-            write_step(emitter, *step, values->nodes[step->value]);
-        } else {
-            x86_bytes(exits, step, sizeof *step);
-        }
-    }
-    jit_exit record = *model;
+    const jit_snapshot *snapshot = (const jit_snapshot *)values;
+    jit_exit record = *snapshot->record;
     record.saved = saved;
     record.stack_offset = (uint16_t)(sizeof(zl_hidden_frames) + (size_t)between);
-    record.step_count = (uint16_t)((exits->bytes.count - start - sizeof record) / sizeof(jit_step));
-    memcpy(exits->bytes.items + start, &record, sizeof record);
+    x86_align(exits, _Alignof(jit_exit));
+    uint32_t start = exits->bytes.count;
+    x86_bytes(exits, &record, sizeof record);
+    for (uint32_t i = 0; i < record.step_count; i++)
+        x86_number(exits, 0, sizeof *record.steps);
+    for (uint32_t i = 0; i < record.step_count; i++) {
+        int16_t distance = write_step(emitter, start, snapshot->steps[i], values);
+        memcpy(exits->bytes.items + start + sizeof record + i * sizeof distance, &distance, sizeof distance);
+    }
+}
+
+// After a call in `code`, before the record is written.
+static void mark_record(x86_emitter *emitter, x86_section *code) {
+    x86_number(code, JIT_RECORD_MARK, 1 + sizeof(int32_t));
+    x86_aim(code, code->bytes.count, x86_here(&emitter->sections[JIT_EXITS]));
 }
 
 static void write_stub_record(x86_emitter *emitter, const ir_snapshot *snapshot, uint32_t saved) {
@@ -83,12 +103,13 @@ const uint8_t *x86_exit_for(x86_emitter *emitter, const ir_snapshot *snapshot) {
 // Out of line: the count has reached zero.
 static void emit_destruction(x86_emitter *emitter, const ir_node *node, x86_register payload) {
     x86_section *code = emitter->code;
-    x86_section *exits = emitter->code = &emitter->sections[JIT_EXITS];
+    x86_section *aside = emitter->code = &emitter->sections[JIT_RELEASES];
     bool has_floats = emitter->allocation.occupied & X86_FLOATS;
-    x86_move(exits, x86_in(RAX), x86_in(payload));
+    x86_move(aside, x86_in(RAX), x86_in(payload));
     if (node->operation == IR_RELEASE) x86_load(emitter, R11, node->inputs[1]);
-    x86_call(exits, node->operation == IR_RELEASE ? emitter->jit->stubs.destroy[has_floats] : emitter->jit->stubs.free);
-    x86_aim(exits, x86_jump_forward(exits, X86_ALWAYS), x86_here(code));
+    x86_call(aside, node->operation == IR_RELEASE ? emitter->jit->stubs.destroy[has_floats] : emitter->jit->stubs.free);
+    if (node->snapshot) mark_record(emitter, aside);
+    x86_aim(aside, x86_jump_forward(aside, X86_ALWAYS), x86_here(code));
     if (node->snapshot) write_stub_record(emitter, node->snapshot, X86_GENERAL | (has_floats ? X86_FLOATS : 0));
     emitter->code = code;
 }
@@ -102,7 +123,7 @@ void x86_emit_count(x86_emitter *emitter, ir_node *node) {
     uint32_t skip = may_be_static ? x86_skip(code, X86_EQUAL) : 0;
     x86_unary_op(code, node->operation == IR_RETAIN ? X86_INC : X86_DEC, 4, x86_at(payload, 0));
     if (node->operation > IR_RELEASE_SHARED) {
-        x86_aim(code, x86_jump_forward(code, X86_EQUAL), x86_here(&emitter->sections[JIT_EXITS]));
+        x86_aim(code, x86_jump_forward(code, X86_EQUAL), x86_here(&emitter->sections[JIT_RELEASES]));
         emit_destruction(emitter, node, payload);
     }
     if (may_be_static) x86_land(code, skip);
@@ -146,8 +167,7 @@ void x86_emit_call(x86_emitter *emitter, ir_node *node) {
     x86_move_all(emitter, arguments, node->input_count);
     x86_unary_op(code, X86_CALL, 4, jit_target(emitter->jit, code, (const void *)node->constant));
     if (node->snapshot) {
-        x86_number(code, JIT_RECORD_MARK, 1 + sizeof(int32_t));
-        x86_aim(code, code->bytes.count, x86_here(&emitter->sections[JIT_EXITS]));
+        mark_record(emitter, code);
         write_record(emitter, node->snapshot, saved, emitter->pushed);
     }
     bool restores_rdx = saved >> RDX & 1 && second_result(node);

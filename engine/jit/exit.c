@@ -16,12 +16,11 @@ static const jit_exit *record_at(const uint8_t *address) {
     return (const jit_exit *)zl_round_up((uintptr_t)address, _Alignof(jit_exit));
 }
 
-// A helper's call is followed by the mark; a destroying stub's by the jump back, and then the record.
 static const jit_exit *record_of_call(const zl_hidden_frames *stack) {
     const uint8_t *end = stack->return_address + 1 + sizeof(int32_t);
     int32_t distance;
     memcpy(&distance, stack->return_address + 1, sizeof distance);
-    return record_at(*stack->return_address == JIT_RECORD_MARK ? end + distance : end);
+    return record_at(end + distance);
 }
 
 static departure depart(zl_context *cx, const zl_hidden_frames *stack, const jit_exit *record) {
@@ -49,9 +48,13 @@ static uint64_t source_of(const departure *from, const jit_step *step) {
     }
 }
 
+static const jit_step *step_of(const jit_exit *record, uint32_t index) {
+    return (const jit_step *)((const char *)record + record->steps[index] * (ptrdiff_t)_Alignof(jit_step));
+}
+
 #define EACH_STEP(record, step)                                                                                        \
-    for (const jit_step *step = (record)->steps; step < (record)->steps + (record)->step_count;                        \
-         step += step->source == JIT_FROM_NEXT_STEP ? 2 : 1)
+    for (uint32_t index = 0; index < (record)->step_count; index++)                                                    \
+        for (const jit_step *step = step_of(record, index); step; step = NULL)
 
 static void apply(departure *from, const jit_step *step) {
     uint64_t *word = word_at(from, step->word);

@@ -73,7 +73,7 @@ typedef struct jit_exit {
     uint16_t digest; // Of the instruction's feedback, if this exit counts against the code.
     jit_exit_kind kind;
     bool counts;
-    jit_step steps[];
+    int16_t steps[]; // Distances, in units of a step's alignment. Nearby records share most of their steps.
 } jit_exit;
 
 // The top of the native stack as compiled code calls C.

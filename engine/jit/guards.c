@@ -65,8 +65,7 @@ static void describe_slots(description *made, jit_exit_kind kind) {
 const ir_snapshot *jit_snapshot_for(jit_builder *builder, jit_exit_kind kind, bool counts, uint32_t target) {
     description made = {builder};
     describe_slots(&made, kind);
-    size_t steps_size = made.steps.count * sizeof(jit_step);
-    jit_exit *record = zl_arena_alloc(builder->arena, sizeof *record + steps_size);
+    jit_exit *record = zl_arena_alloc(builder->arena, sizeof *record);
     *record = (jit_exit){
         .scope = (uint32_t)((const char *)builder->at.frame->scope - builder->jit->generation->base),
         .position = builder->at.position,
@@ -76,9 +75,9 @@ const ir_snapshot *jit_snapshot_for(jit_builder *builder, jit_exit_kind kind, bo
         .kind = kind,
         .counts = counts,
     };
-    if (steps_size) memcpy(record->steps, made.steps.items, steps_size);
+
     jit_snapshot *snapshot = zl_arena_alloc(builder->arena, sizeof *snapshot);
-    *snapshot = (jit_snapshot){{made.nodes.items, made.nodes.count}, record};
+    *snapshot = (jit_snapshot){{made.nodes.items, made.nodes.count}, record, made.steps.items};
     return &snapshot->values;
 }
 

@@ -1,7 +1,7 @@
 // How a graph begins: at a function's start, with the checks of its arguments, or in a frame that is running already.
 #include "jit/lowering.h"
 
-enum { INSTRUCTION_LIMIT = 20000, FRAME_SLOT_LIMIT = 3000, INLINED_SLOT_ROOM = 256 };
+enum { INSTRUCTION_LIMIT = 20000, FRAME_SLOT_LIMIT = 2000, INLINED_SLOT_ROOM = 256 };
 
 static jit_slot local_slot(uint32_t index) {
     return JIT_HANDS + ZL_FRAME_HEADER_REGISTERS + index;

@@ -1,6 +1,8 @@
 // The JIT's state in a generation, its settings, and the thread that compiles in the background.
 #include "jit/cache.h"
 
+#include "request/ini.h"
+
 #include <signal.h>
 
 //@ ini zlife.jit = "1" system

@@ -89,9 +89,9 @@ void zl_note_client_use(zl_context *cx, const char *what) {
 
 // As conditions these would be right too, but would hardly ever hold.
 static bool varies_by_client(const char *name) {
-    static const char *const prefixes[] = {"HTTP_",     "REQUEST_", "REMOTE_",  "QUERY_STRING", "CONTENT_",
-                                           "PATH_INFO", "PATH_TRA", "PHP_AUTH", "PHP_SELF",     "REDIRECT_",
-                                           "SCRIPT_UR", "SSL_",     "UNIQUE_ID", "AUTH_TYPE",   "argv", "argc"};
+    static const char *const prefixes[] = {
+        "HTTP_",    "REQUEST_",  "REMOTE_",   "QUERY_STRING", "CONTENT_",  "PATH_INFO", "PATH_TRA", "PHP_AUTH",
+        "PHP_SELF", "REDIRECT_", "SCRIPT_UR", "SSL_",         "UNIQUE_ID", "AUTH_TYPE", "argv",     "argc"};
     for (size_t i = 0; i < ZL_COUNT_OF(prefixes); i++) {
         if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0) return strcmp(name, "HTTP_HOST") != 0;
     }
@@ -108,7 +108,8 @@ void zl_boot_note_variable(zl_context *cx, const char *name) {
 
 void zl_boot_note_script(zl_context *cx, const zl_string *path, const zl_unit *unit) {
     int error = errno;
-    if (is_open(cx->boot)) add_condition(cx, ZL_CONDITION_SCRIPT, path->bytes, &(sight){&unit, sizeof(void *)});
+    if (!unit) zl_boot_note_file(cx, path->bytes);
+    if (unit && is_open(cx->boot)) add_condition(cx, ZL_CONDITION_SCRIPT, path->bytes, &(sight){&unit, sizeof(void *)});
     errno = error;
 }
 
@@ -116,7 +117,9 @@ void zl_boot_note_file(zl_context *cx, const char *path) {
     if (!is_open(cx->boot) || !*path) return;
     sight seen;
     look_at_file(path, &seen);
-    cx->boot->saw_fresh_file |= seen.file.changed > zl_now() - SETTLING_MICROSECONDS;
+    int64_t age = zl_now() - seen.file.changed;
+    if (age >= 0 && age < SETTLING_MICROSECONDS && !cx->boot->fresh_file)
+        cx->boot->fresh_file = zl_string_from_c(cx, path);
     add_condition(cx, ZL_CONDITION_FILE, path, &seen);
 }
 
@@ -218,16 +221,18 @@ zl_string *zl_boot_pack_conditions(zl_context *cx, const zl_boot *boot) {
     return zl_buffer_finish(cx, &packed);
 }
 
-bool zl_conditions_hold(zl_context *cx, const char *packed, size_t size) {
-    for (const char *next = packed; next < packed + size;) {
-        sight seen;
-        look_at(cx, *next, next + 1, &seen);
+const char *zl_find_broken_condition(zl_context *cx, const char *packed, size_t size, bool trusts_scripts) {
+    size_t length;
+    for (const char *next = packed; next < packed + size; next += length) {
+        zl_condition_kind kind = *next;
+        const char *name = next + 1;
         next += strlen(next) + 1;
-        size_t expected;
-        memcpy(&expected, next, sizeof expected);
-        next += sizeof expected;
-        if (seen.size != expected || memcmp(seen.bytes, next, expected) != 0) return false;
-        next += expected;
+        memcpy(&length, next, sizeof length);
+        next += sizeof length;
+        if (trusts_scripts && kind == ZL_CONDITION_SCRIPT) continue;
+        sight seen;
+        look_at(cx, kind, name, &seen);
+        if (seen.size != length || memcmp(seen.bytes, next, length) != 0) return name;
     }
-    return true;
+    return NULL;
 }

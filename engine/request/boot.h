@@ -18,7 +18,7 @@ typedef struct zl_boot {
     zl_array *conditions;  // What was seen, by the kind's letter and the name.
     zl_string *obstacle;   // Why there can be no checkpoint, or NULL.
     uint32_t replaced;     // A bit for each superglobal that the script has replaced with an array of its own.
-    bool saw_fresh_file;   // One that can change again and keep its time stamp.
+    zl_string *fresh_file; // One that can change again and keep its time stamp.
 } zl_boot;
 
 // Before the main script runs.
@@ -35,4 +35,5 @@ void zl_boot_note_file(zl_context *cx, const char *path);
 
 // The conditions in a form that needs no request memory.
 ZL_MUST_USE zl_string *zl_boot_pack_conditions(zl_context *cx, const zl_boot *boot);
-bool zl_conditions_hold(zl_context *cx, const char *packed, size_t size);
+// The name of the first that no longer holds, or NULL. `trusts_scripts` says that no script has changed.
+const char *zl_find_broken_condition(zl_context *cx, const char *packed, size_t size, bool trusts_scripts);

@@ -1,6 +1,7 @@
 // Checkpoints. Each belongs to one worker, since its image holds that worker's addresses.
 #include "request/checkpoint.h"
 
+#include "code/unit_cache.h"
 #include "request/boot.h"
 #include "request/engine.h"
 #include "request/input.h"
@@ -26,7 +27,8 @@ typedef struct zl_checkpoint {
     size_t identity_size;
     size_t conditions_size;
     zl_image *image;
-    char text[]; // The identity, which starts with the script's path; the conditions; the image.
+    uint64_t epoch; // The unit cache's, when the scripts were last found unchanged.
+    char text[];    // The identity, which starts with the script's path; the conditions; the image.
 } zl_checkpoint;
 
 bool zl_keeps_checkpoints(zl_context *cx) {
@@ -69,13 +71,36 @@ static zl_checkpoint **find(zl_context *cx) {
     return *link ? link : NULL;
 }
 
+// Interning tells whether this generation has said it before.
+static void refuse(zl_context *cx, const zl_string *reason) {
+    const char *script = cx->request->options.script;
+    zl_string *text = zl_string_format(cx, "No checkpoint for %s: %s", script ? script : "-", reason->bytes);
+    if (!zl_find_interned(cx, text->bytes, text->length)) {
+        zl_intern(cx, text->bytes, text->length);
+        cx->generation->dead_bytes += text->length;
+        zl_log(cx, LOG_NOTICE, text->bytes);
+        zl_status_set_refusal(cx->engine, text->bytes);
+    }
+    zl_string_release(cx, text);
+}
+
+// One change is an edit. Many, with no checkpoint used between them, mean that there never will be a useful one.
+static void note_change(zl_context *cx, const char *name) {
+    enum { SUSPICIOUS_COUNT = 100 };
+    if (++cx->request->worker->wasted_boots != SUSPICIOUS_COUNT) return;
+    zl_string *reason = zl_string_format(cx, "it looks at %s, which keeps changing", name);
+    refuse(cx, reason);
+    zl_string_release(cx, reason);
+}
+
 #define FORGET(cx, type)                                                                                               \
     ({                                                                                                                 \
         extern const uint32_t zl_state_##type;                                                                         \
         (cx)->states[zl_state_##type] = NULL;                                                                          \
     })
 
-// The first client's input lies in the image, but nothing leads to it once these are gone and the superglobals replaced.
+// The first client's input lies in the image, but nothing leads to it once these are gone and the superglobals
+// replaced.
 static void forget_first_request(zl_context *cx) {
     FORGET(cx, original_input);
     FORGET(cx, stored_body);
@@ -91,7 +116,13 @@ bool zl_checkpoint_restore(zl_context *cx) {
     zl_checkpoint **link = worker->checkpoints && cx->request->options.script ? find(cx) : NULL;
     if (!link) return false;
     zl_checkpoint *checkpoint = *link;
-    if (!zl_conditions_hold(cx, checkpoint->text + checkpoint->identity_size, checkpoint->conditions_size)) {
+    uint64_t epoch = zl_unit_cache_epoch(cx);
+    cx->request->files_changed = false;
+    const char *changed = zl_find_broken_condition(cx, checkpoint->text + checkpoint->identity_size,
+                                                   checkpoint->conditions_size, epoch && epoch == checkpoint->epoch);
+    checkpoint->epoch = epoch;
+    if (changed) {
+        note_change(cx, changed);
         drop(cx->engine, link);
         return false;
     }
@@ -99,13 +130,14 @@ bool zl_checkpoint_restore(zl_context *cx) {
     checkpoint->next = worker->checkpoints;
     worker->checkpoints = checkpoint;
 
+    worker->wasted_boots = 0;
     zl_request present = *cx->request;
     zl_image_restore(cx, checkpoint->image);
     forget_first_request(cx);
     cx->request->options = present.options;
     cx->request->phase = present.phase;
     cx->request->files_changed = present.files_changed;
-    
+
     return true;
 }
 
@@ -183,27 +215,15 @@ static bool take(zl_context *cx, const zl_boot *boot, zl_frame *frame) {
         return false;
     }
     zl_worker *worker = cx->request->worker;
-    *checkpoint = (zl_checkpoint){worker->checkpoints,    cx->generation->serial, size,
-                                  boot->identity->length, conditions->length,     (zl_image *)((char *)checkpoint + offset)};
+    *checkpoint =
+        (zl_checkpoint){worker->checkpoints,    cx->generation->serial, size,
+                        boot->identity->length, conditions->length,     (zl_image *)((char *)checkpoint + offset)};
     memcpy(mempcpy(checkpoint->text, boot->identity->bytes, boot->identity->length), conditions->bytes,
            conditions->length);
     zl_image_save(cx, frame, checkpoint->image);
     worker->checkpoints = checkpoint;
     cx->engine->checkpoints.count++;
     return true;
-}
-
-// Interning tells whether this generation has said it before.
-static void refuse(zl_context *cx, const zl_string *reason) {
-    const zl_string *script = cx->request->script;
-    zl_string *text = zl_string_format(cx, "No checkpoint for %s: %s", script ? script->bytes : "-", reason->bytes);
-    if (!zl_find_interned(cx, text->bytes, text->length)) {
-        zl_intern(cx, text->bytes, text->length);
-        cx->generation->dead_bytes += text->length;
-        zl_log(cx, LOG_NOTICE, text->bytes);
-        zl_status_set_refusal(cx->engine, text->bytes);
-    }
-    zl_string_release(cx, text);
 }
 
 static void try_to_take(zl_context *cx, zl_frame *caller) {
@@ -215,8 +235,11 @@ static void try_to_take(zl_context *cx, zl_frame *caller) {
     }
     if (!boot) return;
     zl_string *obstacle = find_obstacle(cx, boot);
-    if (!obstacle && !boot->saw_fresh_file && !take(cx, boot, caller))
+    if (!obstacle && boot->fresh_file) {
+        note_change(cx, boot->fresh_file->bytes);
+    } else if (!obstacle && !take(cx, boot, caller)) {
         obstacle = ZL_STR("zlife.checkpoint_memory is used up");
+    }
     if (obstacle) refuse(cx, obstacle);
     zl_string_release(cx, obstacle);
 }

@@ -32,6 +32,7 @@ typedef struct zl_worker {
     struct zl_status_slot *status; // May be NULL.
     char *pending;                 // ZL_PENDING_SIZE bytes, once a host has needed them.
     struct zl_checkpoint *checkpoints;
+    uint32_t wasted_boots; // Since one of them was last used.
     zl_timer timer;
 } zl_worker;
 

@@ -77,7 +77,11 @@ bool zl_log_to_file(zl_context *cx, const char *path, const char *message) {
     zl_string *line = zl_string_format(cx, "[%s] %s\n", stamp->bytes, message);
     int64_t mode = zl_ini_int(cx, ZL_INI(error_log_mode));
     if (mode <= 0 || mode > 0777) mode = 0644;
+    // A checkpoint does not depend on what the log holds.
+    struct zl_boot *boot = cx->boot;
+    cx->boot = NULL;
     int descriptor = zl_path_open(cx, path, O_WRONLY | O_APPEND | O_CREAT, (mode_t)mode);
+    cx->boot = boot;
     if (descriptor >= 0) {
         // One write, so that the lines of concurrent requests do not mix.
         (void)!write(descriptor, line->bytes, line->length);

@@ -9,7 +9,7 @@ struct zl_image {
     _Alignas(zl_context) char context[REQUEST_PART];
     zl_frame *frame;
     const zl_function *function; // The frame's.
-    void *slots[]; // In the order of the undo log. The parts follow.
+    void *slots[];               // In the order of the undo log. The parts follow.
 };
 
 typedef struct parts {

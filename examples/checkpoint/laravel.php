@@ -21,8 +21,27 @@ if (function_exists('zlife_checkpoint')) {
     foreach (['auth', 'cookie', 'db', 'encrypter', 'files', 'session', 'translator', 'url', 'view'] as $service) {
         $app->make($service);
     }
+    preload_classes($app->bootstrapPath('cache/classes.txt'));
     zlife_checkpoint();
 }
 
 $request = Request::capture();
 $kernel->terminate($request, $kernel->handle($request)->send());
+
+// Loads the classes that earlier requests needed, and lists those that later ones need. A longer list is an edit, so
+// it leads to a new checkpoint.
+function preload_classes(string $list): void
+{
+    $listed = is_file($list) ? array_unique(file($list, FILE_IGNORE_NEW_LINES)) : [];
+    array_map('class_exists', $listed);
+    $asked = [];
+    spl_autoload_register(function (string $name) use (&$asked) {
+        $asked[] = $name;
+    }, prepend: true);
+    register_shutdown_function(function () use ($list, $listed, &$asked) {
+        $loaded = array_filter($asked, fn ($name) => class_exists($name, false) && (new ReflectionClass($name))->name === $name);
+        if ($loaded && ($new = array_diff($loaded, $listed)) && is_writable(dirname($list))) {
+            file_put_contents($list, implode("\n", $new) . "\n", FILE_APPEND | LOCK_EX);
+        }
+    });
+}
