@@ -13,9 +13,22 @@ const zl_value *jit_find_int(const zl_array *array, int64_t index) {
     return or_absent(array->keys ? zl_keys_find_int(array, index) : zl_array_find_int(array, index));
 }
 
+static ZL_NOINLINE const zl_value *find_by_bytes(const zl_array *array, zl_string *name) {
+    return or_absent(zl_keys_find(array, name, name->bytes, name->length, zl_string_hash(name)));
+}
+
+// Nearly every key that is found is the very same string, and this much needs no register saved.
 const zl_value *jit_find_name(const zl_array *array, zl_string *name) {
-    return or_absent(array && array->keys ? zl_keys_find(array, name, name->bytes, name->length, zl_string_hash(name))
-                                          : NULL);
+    const zl_keys *keys = array ? array->keys : NULL;
+    uint32_t hash = name->hash;
+    if (!keys) return &jit_absent;
+    if (ZL_UNLIKELY(!hash)) return find_by_bytes(array, name);
+    for (uint32_t at = zl_keys_heads(keys)[hash & keys->mask]; at != ZL_NO_POSITION; at = keys->entries[at].next) {
+        if (keys->entries[at].hash != hash) continue;
+        if (ZL_UNLIKELY(keys->entries[at].string != name || at >= array->used)) return find_by_bytes(array, name);
+        return or_absent(zl_element_or_null(array, at));
+    }
+    return &jit_absent;
 }
 
 static ZL_NOINLINE const zl_value *find_numeric_string(const zl_array *array, zl_string *key) {

@@ -78,7 +78,8 @@ typedef struct jit_site {
 
 typedef struct zl_profile {
     jit_entry call;
-    uint32_t turns; // Of its loops, since the last call.
+    uint32_t turns;                 // Of its loops, since the last call.
+    _Atomic uint32_t waiting_count; // Entries in the queue.
     bool is_recording;
     jit_site sites[];
 } zl_profile;

@@ -89,6 +89,7 @@ void jit_notice_callee(zl_context *cx, const zl_function *function) {
 // While it waits, the function runs at the interpreter's full speed.
 static void request(zl_jit *jit, jit_entry *entry) {
     if (atomic_exchange(&entry->is_queued, true)) return;
+    jit_profile_of(entry->function)->waiting_count++;
     set_recording(entry->function, false);
     jit_request(jit, entry);
 }
@@ -141,7 +142,9 @@ static JIT_RACY ZL_NOINLINE zl_handler handler_of_watched(zl_context *cx, const 
         start_recording(cx, function);
     }
     jit_entry *entry = site_of(frame, ip)->entry;
-    if (!entry->is_queued && !entry->code) heat_entry(cx, jit_profile_of(function), entry);
+    // Once one entry has code, frames may no longer come by the others.
+    if (!entry->is_queued && !entry->code && !jit_profile_of(function)->waiting_count)
+        heat_entry(cx, jit_profile_of(function), entry);
     zl_handler code = entry->code;
     return code ? code : jit_interpret;
 }
@@ -183,6 +186,7 @@ JIT_RACY void jit_count_exit(zl_context *cx, jit_entry *entry, const zl_function
 JIT_RACY void jit_install(jit_entry *entry, zl_handler code, zl_handler direct) {
     const zl_function *function = entry->function;
     zl_profile *profile = jit_profile_of(function);
+    profile->waiting_count--;
     if (!code) {
         if (!entry->is_call && !entry->code)
             set_handler(&function->code[entry->position].handler, profile->sites[entry->position].handler);
@@ -191,7 +195,7 @@ JIT_RACY void jit_install(jit_entry *entry, zl_handler code, zl_handler direct) 
     entry->code = code;
     entry->exits = 0;
     entry->version++;
-    for (uint32_t i = 0; entry->is_call && i < function->body->instruction_count; i++) {
+    for (uint32_t i = 0; (entry->is_call || entry->is_loop) && i < function->body->instruction_count; i++) {
         if (profile->sites[i].entry) profile->sites[i].entry->heat = 0;
     }
     if (entry->is_call) set_handler(&function->direct, direct);

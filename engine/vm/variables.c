@@ -150,7 +150,31 @@ void zl_variable_unset(zl_context *cx, zl_array *table, zl_string *name) {
     }
 }
 
+// Such a name becomes an integer key.
+static bool has_numeric_name(const zl_array *table) {
+    ZL_ARRAY_EACH (table, position) {
+        char first = zl_array_key_at(table, position).string->bytes[0];
+        if (zl_is_digit(first) || first == '-') return true;
+    }
+    return false;
+}
+
+// The copy shares the table's keys, so nothing is hashed.
+static zl_array *copy_variables(zl_context *cx, const zl_array *table) {
+    zl_array *array = zl_array_copy(cx, table);
+
+    for (uint32_t i = 0; i < array->used; i++) {
+        if (array->values[i].tag != ZL_INDIRECT) continue;
+        zl_value value = *array->values[i].target;
+        array->values[i] = zl_is_defined(value) ? zl_retain_element(value) : zl_null();
+        if (!zl_is_defined(value)) zl_release(cx, zl_array_take_at(cx, array, i));
+    }
+    array->pointer = zl_array_skip_holes(array, 0);
+    return array;
+}
+
 zl_array *zl_variables_to_array(zl_context *cx, const zl_array *table) {
+    if (!has_numeric_name(table)) return copy_variables(cx, table);
     zl_array *array = zl_array_new(cx, table->count);
     ZL_ARRAY_EACH (table, position) {
         zl_value value = *through_indirect(&table->values[position]);
