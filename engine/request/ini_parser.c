@@ -120,7 +120,8 @@ static bool read_variable(parser *p, zl_buffer *text) {
     if (p->next == start)
         return fail(p, *start == '}' ? "'}'" : *start == ':' ? "TC_FALLBACK" : "end of file", "TC_VARNAME");
     const char *end = p->next;
-    start = after_blanks(start);
+    while (start < end && is_blank(*start))
+        start++;
     while (end > start && is_blank(end[-1]))
         end--;
     zl_string *name = zl_string_new(p->cx, start, (size_t)(end - start));
