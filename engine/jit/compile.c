@@ -31,7 +31,7 @@ void jit_compile(zl_jit *jit, jit_entry *entry) {
     builder.speculates = jit->settings.recorded_runs > 0 && entry->version < LAST_SPECULATING_VERSION;
     if (open_cache(jit) && generate(&builder, &emitter)) {
         jit_dump(&emitter, entry);
-        jit_install(entry, (zl_handler)(const void *)emitter.start, (zl_handler)(const void *)emitter.direct_entry);
+        jit_install(entry, (zl_handler)(uintptr_t)emitter.start, (zl_handler)(uintptr_t)emitter.direct_entry);
     } else {
         jit_install(entry, NULL, NULL);
     }

@@ -1,7 +1,7 @@
 // The JIT's state in a generation, its settings, and the thread that compiles in the background.
 #include "jit/cache.h"
 
-#include "request/ini.h"
+#include "vm/builtin.h"
 
 #include <signal.h>
 

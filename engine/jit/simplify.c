@@ -172,7 +172,8 @@ ir_address ir_indexed(ir_graph *graph, ir_node *base, ir_node *index, uint32_t s
     return (ir_address){base, index, offset, (uint8_t)size};
 }
 
-static ir_node *access(ir_graph *graph, ir_operation operation, ir_address address, uint32_t width, ir_node *value) {
+static ir_node *add_access(ir_graph *graph, ir_operation operation, ir_address address, uint32_t width,
+                           ir_node *value) {
     ir_node *node = ir_append(graph, operation, value ? 3 : 2, (ir_node *[]){address.base, address.index, value});
     node->constant = address.offset;
     node->scale = address.scale;
@@ -182,13 +183,13 @@ static ir_node *access(ir_graph *graph, ir_operation operation, ir_address addre
 
 ir_node *ir_address_of(ir_graph *graph, ir_address address) {
     if (!address.index && address.offset == 0) return address.base;
-    return access(graph, IR_ADDRESS, address, 0, NULL);
+    return add_access(graph, IR_ADDRESS, address, 0, NULL);
 }
 
 static ir_node *load(ir_graph *graph, ir_address address, uint32_t width, uint32_t memory, bool is_float) {
     ir_node *node = memory ? ir_recall(graph, ir_key_of_address(address, width), memory) : NULL;
     if (node) return ir_as(graph, node, is_float);
-    node = access(graph, IR_LOAD, address, width, NULL);
+    node = add_access(graph, IR_LOAD, address, width, NULL);
     node->is_float = is_float;
     if (memory) ir_note_contents(graph, address, width, node);
     return node;
@@ -203,9 +204,9 @@ ir_node *ir_load_float(ir_graph *graph, ir_address address, uint32_t memory) {
 }
 
 void ir_store(ir_graph *graph, ir_address address, uint32_t width, ir_node *value) {
-    access(graph, IR_STORE, address, width, value->operation == IR_REINTERPRET ? value->inputs[0] : value);
+    add_access(graph, IR_STORE, address, width, value->operation == IR_REINTERPRET ? value->inputs[0] : value);
 }
 
 void ir_add_to_memory(ir_graph *graph, ir_address address, uint32_t width, int32_t amount) {
-    access(graph, IR_ADD_TO_MEMORY, address, width, ir_constant(graph, amount));
+    add_access(graph, IR_ADD_TO_MEMORY, address, width, ir_constant(graph, amount));
 }

@@ -21,7 +21,7 @@ void zl_ini_request_startup(zl_context *cx);
 const zl_native_ini *zl_ini_find(zl_context *cx, const char *name, size_t length);
 // Never NULL.
 const char *zl_ini_text(zl_context *cx, const zl_native_ini *setting);
-zl_string *zl_ini_default(zl_context *cx, const zl_native_ini *setting);
+
 // Who may change it now: ZL_INI_USER and so on.
 uint32_t zl_ini_access(zl_context *cx, const zl_native_ini *setting);
 // As zl_ini_set(), for a caller with this ZL_INI_* authority. What ZL_INI_SYSTEM sets, nothing less can change.

@@ -55,6 +55,8 @@ static inline void zl_echo(zl_context *cx, const zl_string *string) {
 zl_string *zl_ini_string(zl_context *cx, const zl_native_ini *setting);
 int64_t zl_ini_int(zl_context *cx, const zl_native_ini *setting); // Also reads "128M".
 bool zl_ini_bool(zl_context *cx, const zl_native_ini *setting);
+// The value that each request begins with, before its host's settings.
+zl_string *zl_ini_default(zl_context *cx, const zl_native_ini *setting);
 // Changes it until the request ends, with no check of access. False if its on_change refuses.
 bool zl_ini_set(zl_context *cx, const zl_native_ini *setting, zl_string *value, zl_ini_stage stage);
 // For on_change functions; `value` may be NULL.
