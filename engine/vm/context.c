@@ -156,6 +156,16 @@ void zl_throw_stack_overflow(zl_context *cx) {
     cx->stack.native_limit += ROOM_TO_THROW;
 }
 
+// As in PHP, that kind of recursion is to end in an Error, by running out of native stack.
+static bool recurses_through_engine(const zl_context *cx) {
+    enum { SAMPLE_SIZE = 16 };
+    const zl_frame *frame = cx->frame;
+    for (int i = 0; frame && i < SAMPLE_SIZE; i++, frame = frame->caller) {
+        if (frame->flags & (ZL_FRAME_FROM_C | ZL_FRAME_GENERATOR)) return true;
+    }
+    return false;
+}
+
 // Depth counts against memory_limit. Each call of PHP code also takes native stack, so that grows in step.
 bool zl_grow_stack(zl_context *cx, const char *end) {
     zl_vm_stack *stack = &cx->stack;
@@ -167,7 +177,8 @@ bool zl_grow_stack(zl_context *cx, const char *end) {
     if (!zl_check_depth(cx)) return false;
     zl_heap_claim(cx, step);
     stack->limit += step;
-    if (stack->native_limit - 2 * step >= stack->native_end) stack->native_limit -= 2 * step;
+    size_t native_step = recurses_through_engine(cx) ? step : 2 * step;
+    if (stack->native_limit - native_step >= stack->native_end) stack->native_limit -= native_step;
     cx->memory->went_deep |= stack->limit - stack->base > WARM_STACK;
     return true;
 }
