@@ -73,6 +73,8 @@ void jit_dump_exit(const zl_function *function, uint32_t position);
 
 // compile.c
 void jit_compile(zl_jit *jit, jit_entry *entry);
+// Maps the cache now, which the first compilation would otherwise do.
+void jit_prepare(zl_jit *jit);
 
 // stubs.c
 void jit_emit_stubs(zl_jit *jit, x86_section *section);

@@ -13,6 +13,12 @@ static bool open_cache(zl_jit *jit) {
     return jit_commit_sections(jit, sections);
 }
 
+void jit_prepare(zl_jit *jit) {
+    pthread_mutex_lock(&jit->compiling);
+    open_cache(jit);
+    pthread_mutex_unlock(&jit->compiling);
+}
+
 static bool generate(jit_builder *builder, x86_emitter *emitter) {
     if (!jit_build(builder)) return false;
     ir_finish(builder->graph);

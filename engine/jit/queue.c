@@ -51,6 +51,8 @@ zl_jit *jit_of(zl_context *cx) {
     made->settings = read_settings(cx);
     make_locks(made);
     if (!atomic_compare_exchange_strong(&generation->jit, &jit, made)) return jit;
+    // Compiling is about to begin anyway, and the process's mappings should not change half-way through a short script.
+    if (made->settings.is_enabled && !made->settings.in_background) jit_prepare(made);
     if (made->settings.is_enabled) generation->warm_heat = made->settings.threshold - made->settings.recorded_runs;
     return made;
 }

@@ -21,6 +21,8 @@ if (function_exists('zlife_checkpoint')) {
     foreach (['auth', 'cookie', 'db', 'encrypter', 'files', 'session', 'translator', 'url', 'view'] as $service) {
         $app->make($service);
     }
+    $app['view']->getEngineResolver()->resolve('blade');
+    Illuminate\Support\Str::plural('model'); // Builds the rules that Eloquent names its tables by.
     preload_classes($app->bootstrapPath('cache/classes.txt'));
     zlife_checkpoint();
 }
