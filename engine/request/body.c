@@ -71,8 +71,7 @@ bool zl_body_load(zl_context *cx, uint64_t limit) {
     return false;
 }
 
-size_t zl_body_read(zl_context *cx, uint64_t offset, char *bytes, size_t size) {
-    zl_note_client_use(cx, "the request's body");
+static size_t read_at(zl_context *cx, uint64_t offset, char *bytes, size_t size) {
     stored_body *body = ZL_STATE(cx, stored_body);
     while (offset >= body->length) {
         if (!store_piece(cx, body)) return 0;
@@ -86,10 +85,15 @@ size_t zl_body_read(zl_context *cx, uint64_t offset, char *bytes, size_t size) {
     return length > 0 ? (size_t)length : 0;
 }
 
+size_t zl_body_read(zl_context *cx, uint64_t offset, char *bytes, size_t size) {
+    zl_note_client_use(cx, "the request's body");
+    return read_at(cx, offset, bytes, size);
+}
+
 zl_string *zl_body_text(zl_context *cx) {
     zl_string *text = zl_string_alloc(cx, ZL_STATE(cx, stored_body)->length, 1);
     for (size_t done = 0, length; done < text->length; done += length) {
-        length = zl_body_read(cx, done, text->bytes + done, text->length - done);
+        length = read_at(cx, done, text->bytes + done, text->length - done);
         if (length == 0) return zl_string_resize(cx, text, done);
     }
     return text;

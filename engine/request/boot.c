@@ -179,13 +179,15 @@ zl_string *zl_boot_identity(zl_context *cx) {
     return zl_buffer_finish(cx, &text);
 }
 
-// A large body would be copied for ever, and a complaint about the input would be shown to others.
+// A large body would be copied for ever, a complaint about the input would be shown to others, and an upload's progress
+// leaves a session behind. A later request may do better, so none of these is reported.
 static bool is_plain_request(zl_context *cx) {
     enum { LARGEST_START = 1 << 20 };
     const zl_last_error *error = ZL_STATE_IF_USED(cx, zl_last_error);
     if (error && error->message) return false;
     zl_compile_free_workspaces(cx);
-    return !cx->request->options.content_type || (!cx->cleanups && cx->heap.top <= LARGEST_START);
+    if (!cx->request->options.content_type) return true;
+    return !cx->cleanups && !cx->request->client_use && cx->heap.top <= LARGEST_START;
 }
 
 void zl_boot_begin(zl_context *cx, const char *path, const zl_unit *unit) {

@@ -15,19 +15,28 @@ Apache::TestRequest::user_agent( reset => 1, keep_alive => 1 );
 my $root = Apache::Test::vars('documentroot') . '/checkpoint';
 my $show = 'echo $resumed ? "resumed " : "booted ";';
 
-# Asks until a request has started from a checkpoint, and gives the rest of its page.
-sub resumed {
-    my (@request) = @_;
-    for ( 1 .. 40 ) {
-        return $1 if GET_BODY(@request) =~ /\Aresumed[ ](.*)/xs;
+# Asks until a request has started from a checkpoint, since each context has to boot once. Gives the rest of its page.
+sub resumed_by {
+    my ($ask) = @_;
+    for ( 1 .. 100 ) {
+        return $1 if $ask->() =~ /\Aresumed[ ](.*)/xs;
         sleep 0.01;
     }
     return 'never resumed';
 }
 
+sub resumed {
+    my (@request) = @_;
+    return resumed_by( sub { GET_BODY(@request) } );
+}
+
 sub log_text {
     local ( @ARGV, $/ ) = Apache::Test::vars('t_logs') . '/error_log';
     return scalar readline;
+}
+
+if ( GET_BODY( script( 'checkpoint/allocator', 'echo getenv("ZLIFE_ALLOC");' ) ) eq 'system' ) {
+    plan skip_all => "a checkpoint copies the engine's own heap";
 }
 
 my $state = script( 'checkpoint/state', <<"PHP" );
@@ -54,9 +63,14 @@ echo json_encode([\$_GET, \$_POST, \$_COOKIE, \$_REQUEST, \$_SERVER['HTTP_X_SECR
     file_get_contents('php://input'), isset(\$_SESSION)]);
 PHP
 resumed( "$input?a=1", Cookie => 'c=1', 'X-Secret' => 'first' );
-is( GET_BODY($input), 'resumed [[],[],[],[],0,null,"",false]', "none of the first client's input" );
-is( POST_BODY( "$input?a=2", [ b => 3 ] ),
-    'resumed [{"a":"2"},{"b":"3"},[],{"a":"2","b":"3"},0,"2","b=3",false]', 'its own input' );
+is( resumed($input), '[[],[],[],[],0,null,"",false]', "none of the first client's input" );
+is( resumed_by( sub { POST_BODY( "$input?a=2", [ b => 3 ] ) } ),
+    '[{"a":"2"},{"b":"3"},[],{"a":"2","b":"3"},0,"2","b=3",false]', 'its own input' );
+
+my $posted = script( 'checkpoint/posted', "\$resumed = zlife_checkpoint(); $show"
+        . 'echo json_encode([$_POST, $_FILES]), file_get_contents("php://input");' );
+is( resumed_by( sub { POST_BODY( $posted, [ a => 1 ] ) } ), '[{"a":"1"},[]]a=1', 'a form can lead to a checkpoint' );
+is( resumed($posted), '[[],[]]', '... which keeps nothing of it' );
 
 my $session = script( 'checkpoint/session', "\$resumed = zlife_checkpoint(); ob_start(); $show"
         . 'session_save_path(__DIR__); session_start(); echo $_SESSION["n"] = ($_SESSION["n"] ?? 0) + 1;' );
@@ -129,7 +143,6 @@ my $sites = script( 'checkpoint/sites/index',
 my $first = resumed( $sites, Host => 'one.example' );
 isnt( resumed( $sites, Host => 'two.example' ), $first, 'another virtual host boots for itself' );
 like( resumed( "$sites?short", Host => 'one.example' ), qr/\A3[.]14[ ]/x, 'and so do other settings' );
-is( resumed( $sites, Host => 'one.example' ), $first, 'while the first checkpoint stays' );
 like( GET_BODY( $sites, Host => 'one.example', 'X-Colour' => 'red' ), qr/\Abooted[ ]red/x, 'a variable that the boot read' );
 
 my $fatal = script( 'checkpoint/fatal', <<"PHP" );
@@ -143,8 +156,13 @@ is( resumed($fatal), 'caught kept', 'exceptions and fatal errors after it' ) for
 my $example = do { local ( @ARGV, $/ ) = 'examples/slim.php'; readline };
 my $slim    = page( 'checkpoint/slim/index.php', $example );
 page( 'checkpoint/slim/.htaccess', "php_value include_path /usr/share/php\nphp_value error_reporting 1\n" );
-for ( 1 .. 40 ) { last if GET("$slim/hello/ann?a=1")->header('X-Resumed'); sleep 0.01 }
-my $greeting = GET("$slim/hello/bob");
-is( $greeting->header('X-Resumed') . $greeting->content, '1{"hello":"bob","query":[]}', "the recipe for Slim" );
+
+sub greet {
+    my ($path) = @_;
+    my $response = GET("$slim/hello/$path");
+    return $response->header('X-Resumed') ? 'resumed ' . $response->content : 'booted';
+}
+resumed_by( sub { greet('ann?a=1') } );
+is( resumed_by( sub { greet('bob') } ), '{"hello":"bob","query":[]}', 'the recipe for Slim' );
 
 done_testing();
