@@ -192,6 +192,9 @@ static bool check_request(worker *self, exchange *running, int64_t now) {
     if (!state->terminate_time && is_watched && age >= (int64_t)pool->terminate_timeout * FPM_MICROSECONDS) {
         state->terminate_time = now;
         report_request(self, state->slot, age, "execution timed out", "terminating");
+        // In this order, so that the script neither answers nor goes on once its client has seen the end.
+        if (running->has_socket) running->connection.is_broken = true;
+        zl_engine_terminate(self->master->engine, running);
         if (running->has_socket) shutdown(running->connection.socket, SHUT_RDWR);
     }
     if (!state->terminate_time) return false;

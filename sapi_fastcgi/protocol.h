@@ -7,7 +7,7 @@ typedef enum fastcgi_stream { FASTCGI_OUTPUT = 6, FASTCGI_ERRORS = 7 } fastcgi_s
 typedef struct fastcgi {
     int socket;       // Does not block.
     int most_at_once; // What a web server that asks is told.
-    bool is_broken;
+    _Atomic bool is_broken;
     bool stays_open;
     bool body_ended;
     uint16_t request;
