@@ -1,4 +1,4 @@
-TEST_PACKAGES := check mariadb-server postgresql redis-server python3-pyftpdlib python3-openssl libapache2-mod-perl2 libwww-perl php-slim nginx openssl pkgconf binutils $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
+TEST_PACKAGES := check mariadb-server postgresql redis-server python3-pyftpdlib python3-openssl libapache2-mod-perl2 libwww-perl nginx openssl pkgconf binutils $(if $(filter sanitize,$(MODE)),libclang-rt-19-dev)
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard t/unit/*.c))
 
 .PHONY: test

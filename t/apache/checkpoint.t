@@ -162,7 +162,11 @@ sub greet {
     my $response = GET("$slim/hello/$path");
     return $response->header('X-Resumed') ? 'resumed ' . $response->content : 'booted';
 }
-resumed_by( sub { greet('ann?a=1') } );
-is( resumed_by( sub { greet('bob') } ), '{"hello":"bob","query":[]}', 'the recipe for Slim' );
+
+SKIP: {
+    skip "Debian's php-slim is not installed", 1 if !-d '/usr/share/php/Slim';
+    resumed_by( sub { greet('ann?a=1') } );
+    is( resumed_by( sub { greet('bob') } ), '{"hello":"bob","query":[]}', 'the recipe for Slim' );
+}
 
 done_testing();
