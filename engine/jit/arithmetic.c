@@ -123,8 +123,12 @@ static void assign_operand(jit_builder *builder, jit_place place, const zl_prope
     if (property && !jit_require_type(builder, source, &property->type, property->owner)) jit_give_up(builder);
     if (place.slot >= JIT_HANDS) jit_prepare_local(builder, place.slot, jit_seen(builder, JIT_A));
     jit_drop_borrowed(builder, place.slot);
-    jit_assign(builder, place, source,
-               source < JIT_HANDS || (zl_kind_c(ip) == ZL_TEMPORARY && !(ip->flags & ZL_UPDATE_RESULT)));
+    bool is_temporary = source >= JIT_HANDS && zl_kind_c(ip) == ZL_TEMPORARY;
+    // It stays as the result, but if the old value's destructor throws, no live range answers for it yet.
+    bool is_result = is_temporary && ip->flags & ZL_UPDATE_RESULT;
+    if (is_result) jit_at(builder, source)->flags |= JIT_SPENT;
+    jit_assign(builder, place, source, source < JIT_HANDS || (is_temporary && !is_result));
+    if (is_result) jit_at(builder, source)->flags &= ~JIT_SPENT;
 }
 
 static void modify_number(jit_builder *builder, jit_place place, uint32_t seen, const zl_property *property) {

@@ -27,10 +27,13 @@ void jit_own(jit_builder *builder, jit_slot slot) {
     change_lender(builder, slot, JIT_OWNED);
 }
 
+// A slot that is spared keeps nothing alive, so its own borrowers are not spared.
 void jit_call_in(jit_builder *builder, uint32_t lender, uint32_t kinds, jit_slot spared) {
+    bool spares = spared != JIT_NO_SLOT && jit_at(builder, spared)->lender == lender;
     EACH_SLOT(builder, slot) {
         const jit_value *value = jit_at(builder, slot);
-        if (value->lender == lender && value->kinds & kinds && slot != spared) jit_own(builder, slot);
+        bool is_threatened = value->lender == lender || (spares && value->lender == spared);
+        if (is_threatened && value->kinds & kinds && slot != spared) jit_own(builder, slot);
     }
 }
 
