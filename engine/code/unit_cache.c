@@ -244,6 +244,11 @@ static file_identity identity_of(const struct stat *status) {
                            status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec};
 }
 
+bool zl_file_has_settled(const struct stat *status, int64_t now) {
+    int64_t settling = status->st_ctim.tv_nsec == 0 ? 2000000000 : SETTLING_NANOSECONDS;
+    return now - identity_of(status).changed > settling;
+}
+
 static bool has_identity(const record *known, const struct stat *status) {
     file_identity identity = identity_of(status);
     return known->settled && memcmp(&known->identity, &identity, sizeof identity) == 0;
@@ -311,8 +316,7 @@ static bool read_unit(zl_context *cx, record *fresh, const record *known, zl_str
     if (!source) return false;
     fresh->digest = XXH3_128bits(source->bytes, source->length);
     fresh->identity = identity_of(&status);
-    int64_t settling = status.st_ctim.tv_nsec == 0 ? 2000000000 : SETTLING_NANOSECONDS;
-    fresh->settled = now.tv_sec * 1000000000 + now.tv_nsec - fresh->identity.changed > settling;
+    fresh->settled = zl_file_has_settled(&status, now.tv_sec * 1000000000 + now.tv_nsec);
     if (known && XXH128_isEqual(known->digest, fresh->digest)) {
         fresh->unit = known->unit;
     } else {

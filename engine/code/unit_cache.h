@@ -32,5 +32,7 @@ ZL_MUST_USE zl_array *zl_unit_cache_list(zl_context *cx);
 
 // On a network or FUSE mount, inotify misses what other machines do.
 bool zl_reports_every_change(const char *path);
+// Whether any change after `now`, in nanoseconds since 1970, must give the file another time stamp.
+bool zl_file_has_settled(const struct stat *status, int64_t now);
 // NULL, with errno set, if it cannot be read.
 ZL_MUST_USE zl_string *zl_read_whole_file(zl_context *cx, const char *path, struct stat *status);

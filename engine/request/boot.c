@@ -13,9 +13,6 @@
 #include <errno.h>
 #include <strings.h>
 
-// Time stamps are coarse.
-static const int64_t SETTLING_MICROSECONDS = 20000;
-
 // How something outside the engine looks now. `bytes` may point into `file`.
 typedef struct sight {
     const void *bytes;
@@ -23,6 +20,7 @@ typedef struct sight {
     struct {
         int64_t error, device, inode, size, changed;
     } file;
+    bool is_fresh;
     const zl_unit *unit;
 } sight;
 
@@ -34,7 +32,10 @@ static const char *host_variable(zl_context *cx, const char *name) {
 static void look_at_file(const char *path, sight *seen) {
     struct stat status;
     int error = errno;
-    if (stat(path, &status) == 0) {
+    int64_t now = zl_now();
+    bool exists = stat(path, &status) == 0;
+    seen->is_fresh = exists && !zl_file_has_settled(&status, 1000 * now);
+    if (exists) {
         int64_t changed = status.st_ctim.tv_sec * 1000000 + status.st_ctim.tv_nsec / 1000;
         seen->file = (typeof(seen->file)){0, (int64_t)status.st_dev, (int64_t)status.st_ino, status.st_size, changed};
     } else {
@@ -117,9 +118,7 @@ void zl_boot_note_file(zl_context *cx, const char *path) {
     if (!is_open(cx->boot) || !*path) return;
     sight seen;
     look_at_file(path, &seen);
-    int64_t age = zl_now() - seen.file.changed;
-    if (age >= 0 && age < SETTLING_MICROSECONDS && !cx->boot->fresh_file)
-        cx->boot->fresh_file = zl_string_from_c(cx, path);
+    if (seen.is_fresh && !cx->boot->fresh_file) cx->boot->fresh_file = zl_string_from_c(cx, path);
     add_condition(cx, ZL_CONDITION_FILE, path, &seen);
 }
 

@@ -162,7 +162,6 @@ static bool has_numeric_name(const zl_array *table) {
 // The copy shares the table's keys, so nothing is hashed.
 static zl_array *copy_variables(zl_context *cx, const zl_array *table) {
     zl_array *array = zl_array_copy(cx, table);
-
     for (uint32_t i = 0; i < array->used; i++) {
         if (array->values[i].tag != ZL_INDIRECT) continue;
         zl_value value = *array->values[i].target;
