@@ -32,13 +32,15 @@ $(BUILD)/fail-allocations: $(BUILD)/objects/t/fuzz/allocations.o $(ENGINE_OBJECT
 	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -o $@
 
 # Only the parsers are compiled again, with coverage and the sanitizers, so that `make fuzz` is quick in any MODE.
-PARSER_SOURCES := t/fuzz/parsers.c sapi_fastcgi/protocol.c $(wildcard $(addprefix engine/, \
+# stack.c is among them to tell ASan of each switch: without that, a longjmp leaves stale poison behind.
+PARSER_SOURCES := t/fuzz/parsers.c sapi_fastcgi/protocol.c $(wildcard $(addprefix engine/, base/stack.c \
 	syntax/lexer.c syntax/parse.c syntax/quoted.c compile/*.c request/input.c request/multipart.c request/ini_parser.c \
 	ext/json/decode.c ext/date/parse*.c ext/exif/*.c ext/filter/validate.c \
 	$(addprefix ext/standard/,unserialize.c printf.c scanf.c pack.c url.c image*.c csv.c strip_tags.c encodings.c)))
 PARSER_OBJECTS := $(call objects_of,$(PARSER_SOURCES)) $(filter %/grammar.o %/scanner.o,$(ENGINE_OBJECTS))
 FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=undefined
-FUZZ_CFLAGS = $(CFLAGS) -O1 -fno-lto -Wno-unused-but-set-variable -fsanitize=fuzzer-no-link $(FUZZ_SANITIZERS)
+FUZZ_CFLAGS = $(CFLAGS) -O1 -fno-lto -Wno-unused-but-set-variable -fsanitize=fuzzer-no-link $(FUZZ_SANITIZERS) \
+	-fsanitize-address-use-after-return=never
 instrumented = $(patsubst $(BUILD)/%,$(BUILD)/fuzz/%,$(1))
 $(BUILD)/fuzz/objects/engine/ext/date/%.o $(BUILD)/fuzz/generated/engine/ext/date/%.o: private CFLAGS += -fwrapv
 
