@@ -139,33 +139,37 @@ bool zl_sqlite_add_collation(zl_context *cx, zl_sqlite *database, const zl_strin
 }
 
 // ATTACH opens a file that SQLite names itself, so only a path that needs no resolving can be checked.
-static bool may_attach(zl_context *cx, const char *name) {
+static void check_attachment(zl_context *cx, void *data) {
+    invocation *call = data;
+    const char *name = call->texts[0];
     char buffer[PATH_MAX];
-    return !zl_has_open_basedir(cx) || (name && zl_sqlite_path(cx, name, buffer) == name);
+    if (zl_has_open_basedir(cx) && (!name || zl_sqlite_path(cx, name, buffer) != name)) call->outcome = SQLITE_DENY;
 }
 
 static void call_authorizer(zl_context *cx, void *data) {
     invocation *call = data;
     zl_callable authorizer = zl_callable_retain(&call->target->database->authorizer);
-    call->outcome = call->count == SQLITE_ATTACH && !may_attach(cx, call->texts[0]) ? SQLITE_DENY : SQLITE_OK;
-    if (call->outcome == SQLITE_OK && authorizer.function) {
-        zl_value arguments[5] = {zl_int(call->count)};
-        for (int i = 0; i < 4; i++)
-            arguments[i + 1] = call->texts[i] ? zl_string_value(zl_string_from_c(cx, call->texts[i])) : zl_null();
-        zl_value answer = zl_call(cx, &authorizer, 5, arguments);
-        bool valid = answer.tag == ZL_INT && answer.integer >= SQLITE_OK && answer.integer <= SQLITE_IGNORE;
-        call->outcome = valid ? (int)answer.integer : SQLITE_DENY;
-        if (!valid && !cx->exception) call->target->database->refuse_answer(cx, call->target->database, answer);
-        zl_release(cx, answer);
-        for (int i = 1; i < 5; i++)
-            zl_release(cx, arguments[i]);
-    }
+    zl_value arguments[5] = {zl_int(call->count)};
+    for (int i = 0; i < 4; i++)
+        arguments[i + 1] = call->texts[i] ? zl_string_value(zl_string_from_c(cx, call->texts[i])) : zl_null();
+    zl_value answer = zl_call(cx, &authorizer, 5, arguments);
+    bool valid = answer.tag == ZL_INT && answer.integer >= SQLITE_OK && answer.integer <= SQLITE_IGNORE;
+    call->outcome = valid ? (int)answer.integer : SQLITE_DENY;
+    if (!valid && !cx->exception) call->target->database->refuse_answer(cx, call->target->database, answer);
+    zl_release(cx, answer);
+    for (int i = 1; i < 5; i++)
+        zl_release(cx, arguments[i]);
     zl_callable_release(cx, &authorizer);
 }
 
-static int on_authorize(void *database, int action, const char *first, const char *second, const char *schema,
+static int on_authorize(void *data, int action, const char *first, const char *second, const char *schema,
                         const char *trigger) {
+    zl_sqlite *database = data;
+    // It names one folder for the whole process, and frees the name that other threads are reading.
+    if (action == SQLITE_PRAGMA && second && strcasecmp(first, "temp_store_directory") == 0) return SQLITE_IGNORE;
     invocation call = {&(callback){.database = database}, .count = action, .texts = {first, second, schema, trigger}};
+    if (action == SQLITE_ATTACH && !run_guarded(database, check_attachment, &call)) return SQLITE_DENY;
+    if (call.outcome != SQLITE_OK || !database->authorizer.function) return call.outcome;
     return run_guarded(database, call_authorizer, &call) ? call.outcome : SQLITE_DENY;
 }
 
@@ -176,7 +180,7 @@ void zl_sqlite_install_authorizer(zl_sqlite *database) {
 void zl_sqlite_set_authorizer(zl_context *cx, zl_sqlite *database, const zl_callable *authorizer) {
     zl_callable old = database->authorizer;
     database->authorizer = authorizer ? zl_callable_retain(authorizer) : (zl_callable){0};
-    zl_sqlite_install_authorizer(database);
+    zl_sqlite_install_authorizer(database); // Again, so that prepared statements are checked afresh.
     zl_callable_release(cx, &old);
 }
 

@@ -36,11 +36,11 @@ zl_sqlite *zl_sqlite_open(zl_context *cx, const char *path, int flags, int *stat
     // A connection stays on its request's thread, so it needs no lock of its own.
     *status = sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL);
     zl_cleanup_register(cx, &database->cleanup, close_handle, database);
-    if (*status == SQLITE_OK && zl_has_open_basedir(cx)) zl_sqlite_install_authorizer(database);
+    if (*status == SQLITE_OK) zl_sqlite_install_authorizer(database);
     return database;
 }
 
-void zl_sqlite_release(zl_context *cx, zl_sqlite *database) {
+static void release_database(zl_context *cx, zl_sqlite *database) {
     if (--database->refs == 0) zl_free(cx, database);
 }
 
@@ -49,7 +49,7 @@ void zl_sqlite_close(zl_context *cx, zl_sqlite *database) {
         zl_cleanup_run(&statement->cleanup);
     zl_cleanup_run(&database->cleanup);
     zl_sqlite_release_callbacks(cx, database);
-    zl_sqlite_release(cx, database);
+    release_database(cx, database);
 }
 
 void zl_sqlite_returned(zl_context *cx, zl_sqlite *database) {
@@ -92,7 +92,7 @@ void zl_sqlite_finalize(zl_context *cx, zl_sqlite_statement *statement) {
     zl_cleanup_run(&statement->cleanup);
     *statement->link = statement->next;
     if (statement->next) statement->next->link = statement->link;
-    zl_sqlite_release(cx, statement->database);
+    release_database(cx, statement->database);
     statement->database = NULL;
 }
 

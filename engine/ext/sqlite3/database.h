@@ -67,4 +67,3 @@ zl_string *zl_sqlite_escape(zl_context *cx, const zl_string *text, const char *q
 // NULL on failure.
 zl_stream *zl_sqlite_open_blob(zl_context *cx, zl_sqlite *database, const char *schema, const char *table,
                                const char *column, int64_t row, bool writable);
-void zl_sqlite_release(zl_context *cx, zl_sqlite *database);
