@@ -131,6 +131,8 @@ zl_mysql_error zl_mysql_statement_error(const zl_mysql_statement *statement);
 
 // local_file.c
 
+// mysql_options(), with a relative path taken from the request's working directory. `text` may be NULL.
+bool zl_mysql_set_text_option(zl_context *cx, MYSQL *handle, enum mysql_option option, const char *text);
 // `folder` may be NULL or empty for none.
 void zl_mysql_set_local_folder(zl_context *cx, zl_mysql *link, zl_string *folder);
 // Tells the library of a change to `local_files`.

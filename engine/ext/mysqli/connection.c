@@ -184,7 +184,7 @@ static bool set_text_option(zl_context *cx, zl_object *self, int64_t option, zl_
         zl_mysql_serve_local_files(cx, link);
     } else if (link) {
         enum mysql_option name = option == PUBLIC_KEY ? MYSQL_SERVER_PUBLIC_KEY : (enum mysql_option)option;
-        done = !mysql_options(link->handle, name, text->bytes);
+        done = zl_mysql_set_text_option(cx, link->handle, name, text->bytes);
     }
     zl_string_release(cx, text);
     return done;
@@ -230,8 +230,12 @@ static void set_tls(zl_context *cx, zl_object *self, zl_string *key, zl_string *
                     zl_string *folder, zl_string *ciphers) {
     const zl_mysql *link = unconnected_link(cx, self);
     if (!link) return;
-    mysql_ssl_set(link->handle, text_or_null(key), text_or_null(certificate), text_or_null(authority),
-                  text_or_null(folder), text_or_null(ciphers));
+    zl_mysql_set_text_option(cx, link->handle, MYSQL_OPT_SSL_KEY, text_or_null(key));
+    zl_mysql_set_text_option(cx, link->handle, MYSQL_OPT_SSL_CERT, text_or_null(certificate));
+    zl_mysql_set_text_option(cx, link->handle, MYSQL_OPT_SSL_CA, text_or_null(authority));
+    zl_mysql_set_text_option(cx, link->handle, MYSQL_OPT_SSL_CAPATH, text_or_null(folder));
+    zl_mysql_set_text_option(cx, link->handle, MYSQL_OPT_SSL_CIPHER, text_or_null(ciphers));
+    mysql_options(link->handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){true});
     if (text_or_null(authority) || text_or_null(folder))
         mysql_options(link->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){true});
 }

@@ -1,4 +1,4 @@
-// The files that LOAD DATA LOCAL sends. The server names them, so each is checked as a script's own path is.
+// The files that the client library reads: keys, certificates, and what LOAD DATA LOCAL sends.
 #include "ext/mysqli/client.h"
 #include "request/path.h"
 
@@ -14,6 +14,7 @@ static bool is_inside(zl_context *cx, const char *path, const zl_string *folder)
     return real && strncmp(path, real, length) == 0 && (path[length] == '/' || length == 1);
 }
 
+// The server names the file, so it is checked as a script's own path is.
 static int open_file(void **state, const char *name, void *data) {
     zl_mysql_local_files *self = *state = data;
     char buffer[PATH_MAX];
@@ -55,4 +56,11 @@ void zl_mysql_serve_local_files(zl_context *cx, zl_mysql *link) {
 void zl_mysql_set_local_folder(zl_context *cx, zl_mysql *link, zl_string *folder) {
     zl_string_release(cx, link->local_files.folder);
     link->local_files.folder = folder && folder->length ? zl_string_retain(folder) : NULL;
+}
+
+bool zl_mysql_set_text_option(zl_context *cx, MYSQL *handle, enum mysql_option option, const char *text) {
+    bool is_path = option == MYSQL_OPT_SSL_KEY || option == MYSQL_OPT_SSL_CERT || option == MYSQL_OPT_SSL_CA ||
+                   option == MYSQL_OPT_SSL_CAPATH || option == MYSQL_SERVER_PUBLIC_KEY;
+    char buffer[PATH_MAX];
+    return !mysql_options(handle, option, is_path && text ? zl_path_absolute(cx, text, buffer) ?: text : text);
 }

@@ -117,7 +117,7 @@ static void apply_options(zl_context *cx, MYSQL *handle, const zl_array *options
     for (size_t i = 0; options && i < ZL_COUNT_OF(texts); i++) {
         const zl_value *value = zl_array_find_int(options, texts[i][0]);
         if (!value || !zl_is(zl_deref(*value), ZL_STRING)) continue;
-        mysql_options(handle, texts[i][1], zl_deref(*value).string->bytes);
+        zl_mysql_set_text_option(cx, handle, texts[i][1], zl_deref(*value).string->bytes);
         secure |= texts[i][0] >= ATTR_SSL_KEY && texts[i][0] <= ATTR_SSL_CIPHER;
     }
     mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &secure);
