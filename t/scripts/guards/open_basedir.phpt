@@ -27,6 +27,8 @@ foreach (['outside', 'site/inside'] as $folder) {
     file_put_contents("$folder/a.php", '<?php class a {}');
     file_put_contents("$folder/a.cnf", "[req]\ndistinguished_name=n\n[n]\n");
     file_put_contents("$folder/a.magic", "0 string abc secret\n");
+    file_put_contents("$folder/a.gdf", pack('l4', 1, 65, 1, 1) . "\1");
+    file_put_contents("$folder/a.dsn", 'sqlite::memory:');
     imagepng(imagecreatetruecolor(1, 1), "$folder/a.png");
     imagejpeg(imagecreatetruecolor(1, 1), "$folder/a.jpg");
     openssl_x509_export_to_file($certificate, "$folder/a.crt");
@@ -136,6 +138,7 @@ $attempts += [
     'exif_read_data' => fn($in) => exif_read_data("$in/a.jpg"),
     'imagecreatefrompng' => fn($in) => imagecreatefrompng("$in/a.png"),
     'imagepng' => fn($in) => imagepng(imagecreatetruecolor(1, 1), "$in/b.png"),
+    'imageloadfont' => fn($in) => imageloadfont("$in/a.gdf"),
     'imagexbm' => fn($in) => imagexbm(imagecreatetruecolor(1, 1), "$in/b.xbm"),
     'SQLite3' => fn($in) => new SQLite3("$in/a.db"),
     'SQLite3 ATTACH' => fn($in) => new SQLite3(':memory:')->exec("ATTACH '$in/a.db' AS a"),
@@ -145,6 +148,7 @@ $attempts += [
         && $base->exec("ATTACH '$in/a.db' AS a"),
     'PDO' => fn($in) => new PDO("sqlite:$in/a.db"),
     'PDO URI' => fn($in) => new PDO("sqlite:file:$in/a.db"),
+    'PDO source in a file' => fn($in) => new PDO("uri:$in/a.dsn"),
     'PDO ATTACH' => fn($in) => new PDO('sqlite::memory:')->query("ATTACH '$in/a.db' AS a"),
     'simplexml' => fn($in) => simplexml_load_file("$in/a.xml"),
     'asXML' => fn($in) => simplexml_load_string('<a/>')->asXML("$in/b.xml"),
@@ -188,6 +192,7 @@ $attempts += [
     'openssl sign from' => fn($in) => openssl_cms_sign("$in/text", fresh('cms'), $certificate, $key, []),
     'openssl sign to' => fn($in) => openssl_pkcs7_sign('inside/text', "$in/signed", $certificate, $key, []),
     'openssl trust' => fn($in) => openssl_x509_checkpurpose($certificate, X509_PURPOSE_ANY, ["$in/a.crt"]) === true,
+    'CURLFile' => fn($in) => curl_setopt(curl_init(), CURLOPT_POSTFIELDS, ['a' => new CURLFile("$in/text")]),
     'curl file://' => fn($in) => fetch([CURLOPT_URL => "file://$in/text"]),
     'curl protocols' => fn($in) => fetch([CURLOPT_PROTOCOLS_STR => 'all', CURLOPT_URL => "file://$in/text"]),
 ];
