@@ -24,11 +24,11 @@ static void check_method_modifiers(zl_linker *linker, const zl_function *child, 
     if ((child->flags ^ parent->flags) & ZL_STATIC) {
         bool was_static = parent->flags & ZL_STATIC;
         zl_link_error(linker, &child->origin, "Cannot make %sstatic method %s::%s() %sstatic in class %s",
-                      was_static ? "" : "non ", owner, name, was_static ? "non " : "", child_owner);
+                      was_static ? "" : "non ", owner, child->name->bytes, was_static ? "non " : "", child_owner);
     }
     if (child->flags & ~parent->flags & ZL_ABSTRACT) {
         zl_link_error(linker, &child->origin, "Cannot make non abstract method %s::%s() abstract in class %s", owner,
-                      name, child_owner);
+                      child->name->bytes, child_owner);
     }
 }
 

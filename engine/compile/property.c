@@ -200,7 +200,9 @@ static uint32_t check_modifiers(zl_compiler *compiler, uint32_t flags) {
 void zl_compile_properties(zl_compiler *compiler, const zl_node *node) {
     uint32_t flags = check_modifiers(compiler, node->flags);
     zl_type type = zl_compile_type(compiler, node->child[2]);
+    compiler->class->property = zl_compile_intern(compiler, node->child[0]->child[0]->child[0]->value.string);
     zl_attributes attributes = zl_compile_attributes(compiler, node->child[1], ZL_TARGET_PROPERTY, &flags);
+    compiler->class->property = NULL;
     for (uint32_t i = 0; i < node->child[0]->count; i++) {
         const zl_node *definition = node->child[0]->child[i];
         const zl_node *hooks = definition->child[2];

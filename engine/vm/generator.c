@@ -455,8 +455,15 @@ static zl_value generator_get_return(zl_context *cx, zl_object *self) {
 //@ function Generator::__debugInfo(): array
 static zl_array *generator_debug_info(zl_context *cx, zl_object *self) {
     zl_array *info = zl_array_new(cx, 1);
-    zl_array_set(cx, info, ZL_STR("function"),
-                 zl_string_value(zl_function_display_name(cx, generator_of(self)->function)));
+    const zl_function *function = generator_of(self)->function;
+    // Unlike a message, this shows the whole name of an anonymous class, which has a NUL in it.
+    zl_buffer name = {0};
+    if (function->scope) {
+        zl_buffer_add_string(cx, &name, function->scope->name);
+        zl_buffer_add_text(cx, &name, "::");
+    }
+    zl_buffer_add_string(cx, &name, function->name);
+    zl_array_set(cx, info, ZL_STR("function"), zl_string_value(zl_buffer_finish(cx, &name)));
     return info;
 }
 

@@ -155,7 +155,8 @@ zl_value zl_read_constant(zl_context *cx, zl_string *name, bool quiet) {
     const char *separator = zl_find_scope_separator(name);
     if (separator) {
         size_t length = (size_t)(separator - name->bytes);
-        zl_string *class_name = zl_string_new(cx, name->bytes, length);
+        bool is_rooted = name->bytes[0] == '\\';
+        zl_string *class_name = zl_string_new(cx, name->bytes + is_rooted, length - is_rooted);
         zl_string *member = zl_string_new(cx, separator + 2, name->length - length - 2);
         zl_value value = read_qualified_constant(cx, class_name, member, quiet);
         zl_string_release(cx, member);

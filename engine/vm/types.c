@@ -58,7 +58,7 @@ static bool has_type(zl_context *cx, const zl_type *type, zl_value value, const 
         if (zl_type_accepts_object(cx, type, value.object, scope)) return true;
         if (type->mask & ZL_TYPE_STATIC && called_class && zl_class_is(value.object->class, called_class)) return true;
     }
-    return type->mask & ZL_TYPE_CALLABLE && zl_is_callable_quietly(cx, value);
+    return type->mask & ZL_TYPE_CALLABLE && zl_is_callable(cx, value);
 }
 
 // Undefined when there is no coercion.

@@ -9,7 +9,7 @@
 // NULL on an exception.
 static const zl_frame *calling_function(zl_context *cx, const char *complaint) {
     const zl_frame *caller = cx->frame->caller;
-    if (caller && !(caller->function->flags & ZL_FUNCTION_SCRIPT)) return zl_forbid_dynamic_call(cx) ? caller : NULL;
+    if (!caller || !(caller->function->flags & ZL_FUNCTION_SCRIPT)) return zl_forbid_dynamic_call(cx) ? caller : NULL;
     zl_throw(cx, ZL_ERROR, "%s() %s", cx->frame->function->name->bytes, complaint);
     return NULL;
 }
