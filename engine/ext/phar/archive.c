@@ -237,6 +237,18 @@ static zl_phar_format format_by_name(const char *path, bool is_data) {
     return strstr(name, ".zip") ? ZL_ZIP_FORMAT : strstr(name, ".tar") || is_data ? ZL_TAR_FORMAT : ZL_PHAR_FORMAT;
 }
 
+// Writing to a regular phar whose name ends in .tar or .zip would give a file that is not what it seems.
+static bool fits_its_name(zl_context *cx, const zl_phar *archive) {
+    const char *extension = strrchr(archive->path->bytes, '.') ?: "";
+    bool is_zip = strcmp(extension, ".zip") == 0;
+    if (archive->format != ZL_PHAR_FORMAT || (!is_zip && strcmp(extension, ".tar") != 0)) return true;
+    return zl_phar_fail(
+        cx,
+        "phar %s error: %s\"%s\" already exists as a regular phar and must be deleted from disk prior to "
+        "creating as a %s-based phar",
+        extension + 1, is_zip ? "phar " : "", archive->path->bytes, extension + 1);
+}
+
 zl_phar *zl_phar_load_or_create(zl_context *cx, const char *path, zl_string *alias, bool is_data,
                                 zl_phar_format format) {
     char real[PATH_MAX];
@@ -248,7 +260,10 @@ zl_phar *zl_phar_load_or_create(zl_context *cx, const char *path, zl_string *ali
         return NULL;
     }
     zl_phar *archive = zl_path_expand(cx, path, real) ? zl_phar_known(cx, real) : NULL;
-    if ((archive && is_current(archive)) || is_file(cx, path, false)) return zl_phar_load(cx, path, alias);
+    if ((archive && is_current(archive)) || is_file(cx, path, false)) {
+        archive = zl_phar_load(cx, path, alias);
+        return archive && fits_its_name(cx, archive) ? archive : NULL;
+    }
     if (!zl_phar_is_valid_name(path, strlen(path), is_data) || !has_parent(cx, path) || is_file(cx, path, true) ||
         !zl_path_expand(cx, path, real)) {
         zl_phar_fail(

@@ -191,6 +191,7 @@ bool zl_phar_read_tar(zl_context *cx, zl_phar *archive, zl_stream *file) {
             return corrupt(cx, &reader, block.type == LONG_NAME ? "invalid entry size" : "truncated");
         if (!read_member(cx, &reader, &block)) return false;
     }
+    if (reader.offset > total) return corrupt(cx, &reader, "truncated");
     if (archive->signature || !archive->stub->length || !zl_ini_bool(cx, ZL_INI(phar_require_hash))) return true;
     return zl_phar_fail(cx, "tar-based phar \"%s\" does not have a signature", archive->path->bytes);
 }

@@ -263,7 +263,7 @@ static bool rewrite_name(zl_context *cx, web_request *request, const zl_callable
     zl_value result = zl_call(cx, rewrite, 1, (zl_value[]){zl_string_value(request->name)});
     if (zl_is(result, ZL_STRING)) zl_phar_set_text(cx, &request->name, zl_retain(result).string);
     if (zl_is(result, ZL_FALSE)) refuse(cx, 403, "Access Denied", "Access Denied", "File Access Denied");
-    if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_FALSE, result) && !cx->exception)
+    if (!zl_accepts(ZL_TYPE_STRING | ZL_TYPE_FALSE, result))
         ZL_SPL_THROW(cx, PharException, "phar error: rewrite callback must return a string or false");
     zl_release(cx, result);
     return zl_is(result, ZL_STRING);

@@ -340,7 +340,7 @@ static bool remove_directory(zl_context *cx, zl_phar *archive, const zl_string *
 
 static bool make_directory(zl_context *cx, zl_phar *archive, const zl_string *name, const char *url,
                            const char *other) {
-    const char *fault = zl_phar_has_directory(cx, archive, name) ? "directory already exists" : NULL;
+    const char *fault = name->length && zl_phar_has_directory(cx, archive, name) ? "directory already exists" : NULL;
     if (!fault && zl_phar_prepare_directory(cx, archive, name->bytes)) return true;
     return zl_phar_fail(cx, "phar error: cannot create directory \"%s\" in phar \"%s\", %s", name->bytes,
                         archive->path->bytes, fault ?: zl_phar_fault(cx));
