@@ -252,14 +252,14 @@ static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
     for (int field = 0; field < FIELD_COUNT; field++)
         fields[field] = zl_date_field(data, field_name(field));
     period_data period = {.initialized = true};
-    if (!zl_moment_in(fields[START]) || !restore_date(fields[START], &period.start) ||
-        !restore_date(fields[CURRENT], &period.current) || !restore_date(fields[END], &period.end) ||
-        !zl_interval_in(fields[INTERVAL])) {
+    if (!restore_date(fields[START], &period.start) || !restore_date(fields[CURRENT], &period.current) ||
+        !restore_date(fields[END], &period.end) || !zl_interval_in(fields[INTERVAL])) {
         return false;
     }
+    if (!is_present(&period.start) && (is_present(&period.current) || is_present(&period.end))) return false;
     if (!zl_is(fields[RECURRENCES], ZL_INT) || (uint64_t)fields[RECURRENCES].integer > INT32_MAX) return false;
     if (!zl_is_bool(fields[INCLUDES_START]) || !zl_is_bool(fields[INCLUDES_END])) return false;
-    period.date_class = fields[START].object->class;
+    period.date_class = is_present(&period.start) ? fields[START].object->class : ZL_CLASS(cx, DateTime);
     period.interval = *zl_interval_in(fields[INTERVAL]);
     period.recurrences = fields[RECURRENCES].integer;
     period.includes_start = zl_is(fields[INCLUDES_START], ZL_TRUE);

@@ -240,8 +240,8 @@ static void each_other_use(zl_context *cx, bool (*visit)(zl_context *, const zl_
     size_t count;
     const char *const *names = zl_zone_names(cx, &count);
     for (size_t i = 0; i < count; i++) {
-        // Old names such as US/Alaska are left out, since a date's text cannot hold them.
-        bool is_regional = strchr(names[i], '/') && names[i][1] >= 'a';
+        // Names such as US/Alaska and Etc/GMT0 are left out, since a date's text cannot hold them.
+        bool is_regional = strchr(names[i], '/') && names[i][1] >= 'a' && !strpbrk(names[i], "0123456789");
         const zl_zone *zone = is_regional ? zl_zone_find(cx, names[i], strlen(names[i])) : NULL;
         zl_zone_period seen[32];
         size_t seen_count = 0;

@@ -52,8 +52,8 @@
 //@ const int POSIX_PC_SYMLINK_MAX = _PC_SYMLINK_MAX
 //@ const int POSIX_SC_OPEN_MAX = _SC_OPEN_MAX
 
-// -1 after a warning.
-static int descriptor_of(zl_context *cx, zl_value value) {
+// -1 after a warning. With `casts`, a value of the wrong type is then used all the same.
+static int descriptor_of(zl_context *cx, zl_value value, bool casts) {
     if (zl_is(value, ZL_RESOURCE)) {
         zl_stream *stream = zl_resource_data(cx, value.resource, &zl_stream_resource_type);
         int descriptor = stream ? zl_stream_descriptor(cx, stream, true, false) : -1;
@@ -67,21 +67,22 @@ static int descriptor_of(zl_context *cx, zl_value value) {
     zl_value number = zl_retain(value);
     bool is_int = zl_type_coerce(cx, &(zl_type){.mask = ZL_TYPE_INT}, &number, NULL, false);
     zl_release(cx, number);
-    if (is_int && number.integer >= 0 && number.integer <= INT_MAX) return (int)number.integer;
-    if (is_int) {
-        zl_warn(cx, "Argument #1 ($file_descriptor) must be between 0 and %d", INT_MAX);
-        errno = EBADF;
-        zl_posix_check(cx, false);
-    } else {
+    if (!is_int) {
         zl_warn(cx, "Argument #1 ($file_descriptor) must be of type int|resource, %s given", zl_value_name(value));
+        if (!casts) return -1;
+        number = zl_int(zl_to_int(cx, value));
     }
+    if (number.integer >= 0 && number.integer <= INT_MAX) return (int)number.integer;
+    zl_warn(cx, "Argument #1 ($file_descriptor) must be between 0 and %d", INT_MAX);
+    errno = EBADF;
+    zl_posix_check(cx, false);
     return -1;
 }
 
 //@ function posix_ttyname($file_descriptor): string|false
 static zl_string *fn_posix_ttyname(zl_context *cx, zl_value file) {
     char name[PATH_MAX];
-    int descriptor = descriptor_of(cx, file);
+    int descriptor = descriptor_of(cx, file, true);
     if (descriptor < 0) return NULL;
     errno = ttyname_r(descriptor, name, sizeof name);
     return zl_posix_check(cx, errno == 0) ? zl_string_from_c(cx, name) : NULL;
@@ -89,7 +90,7 @@ static zl_string *fn_posix_ttyname(zl_context *cx, zl_value file) {
 
 //@ function posix_isatty($file_descriptor): bool
 static bool fn_posix_isatty(zl_context *cx, zl_value file) {
-    int descriptor = descriptor_of(cx, file);
+    int descriptor = descriptor_of(cx, file, false);
     return descriptor >= 0 && zl_posix_check(cx, isatty(descriptor));
 }
 
@@ -177,7 +178,7 @@ static zl_value fn_posix_fpathconf(zl_context *cx, zl_value file, int64_t which)
         zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be of type int|resource, %s given", zl_value_name(file));
         return zl_undefined();
     }
-    int descriptor = descriptor_of(cx, file);
+    int descriptor = descriptor_of(cx, file, false);
     errno = 0;
     return descriptor < 0 ? zl_bool(false) : limit_or_false(cx, fpathconf(descriptor, (int)which));
 }

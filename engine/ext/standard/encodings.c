@@ -308,9 +308,14 @@ static zl_string *fn_convert_uuencode(zl_context *cx, zl_string *string) {
     return result;
 }
 
+static zl_string *refuse_uuencoded(zl_context *cx) {
+    zl_warn(cx, "Argument #1 ($data) is not a valid uuencoded string");
+    return NULL;
+}
+
 //@ pure function convert_uudecode(string $string): string|false
 static zl_string *fn_convert_uudecode(zl_context *cx, zl_string *string) {
-    if (string->length == 0) return NULL;
+    if (string->length == 0) return refuse_uuencoded(cx);
     zl_string *result = zl_string_blank(cx, string->length);
     char *out = result->bytes;
     size_t length = UU_LINE;
@@ -318,8 +323,7 @@ static zl_string *fn_convert_uudecode(zl_context *cx, zl_string *string) {
         length = (string->bytes[at++] - ' ') & 63;
         if ((length + 2) / 3 * 4 > string->length - at) {
             zl_string_release(cx, result);
-            zl_warn(cx, "Argument #1 ($data) is not a valid uuencoded string");
-            return NULL;
+            return refuse_uuencoded(cx);
         }
         for (size_t done = 0; done < length; done += 3) {
             uint32_t group = 0;

@@ -167,9 +167,9 @@ static zl_array *fn_parse_ini_string(zl_context *cx, zl_string *text, bool secti
 //@     int $scanner_mode = INI_SCANNER_NORMAL): array|false
 static zl_array *fn_parse_ini_file(zl_context *cx, zl_string *path, bool sections, int64_t mode) {
     if (path->length == 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must not be empty");
-    if (cx->exception || !check_scanner_mode(cx, mode)) return NULL;
+    if (cx->exception) return NULL;
     zl_string *text = zl_stream_read_file(cx, path, ZL_OPEN_USE_PATH | ZL_OPEN_REPORT | ZL_OPEN_FOR_INCLUDE);
-    zl_array *result = text ? parse_ini(cx, text, path->bytes, sections, mode) : NULL;
+    zl_array *result = text && check_scanner_mode(cx, mode) ? parse_ini(cx, text, path->bytes, sections, mode) : NULL;
     zl_string_release(cx, text);
     return result;
 }

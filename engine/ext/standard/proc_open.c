@@ -89,7 +89,7 @@ static bool use_redirection(zl_context *cx, plumbing *pipes, const zl_array *wor
     if (target.tag != ZL_INT) {
         if (!found) zl_throw(cx, ZL_VALUE_ERROR, "Missing redirection target");
         if (found)
-            zl_throw(cx, ZL_TYPE_ERROR, "Redirection target must be of type int, %s given", zl_value_name(target));
+            zl_throw(cx, ZL_VALUE_ERROR, "Redirection target must be of type int, %s given", zl_value_name(target));
         return false;
     }
     int descriptor = target.integer == STDOUT_FILENO || target.integer == STDERR_FILENO ? (int)target.integer : -1;
@@ -125,18 +125,25 @@ static bool use_socket(zl_context *cx, channel *link) {
     return link->is_socket = true;
 }
 
-static bool use_file(zl_context *cx, channel *link, zl_string *path, const char *mode, int options) {
-    zl_stream *stream = zl_stream_open(cx, path, mode, options | ZL_OPEN_REPORT, NULL);
+static bool use_file(zl_context *cx, channel *link, zl_string *path, const char *mode) {
+    zl_stream *stream = zl_stream_open(cx, path, mode, ZL_OPEN_REPORT, NULL);
     bool usable = use_stream(cx, link, stream);
     zl_stream_close(cx, stream);
     return usable;
+}
+
+static bool use_nothing(zl_context *cx, channel *link) {
+    int descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (!check_ends(cx, descriptor >= 0, "descriptor")) return false;
+    own_ends(cx, link, descriptor, -1, NULL);
+    return true;
 }
 
 static bool use_named_file(zl_context *cx, channel *link, const zl_array *words) {
     zl_string *path = word_at(cx, words, 1, "file name parameter for 'file'");
     zl_string *mode = word_at(cx, words, 2, "mode parameter for 'file'");
     if (mode && zl_string_has_nul(path)) zl_throw(cx, ZL_VALUE_ERROR, "Path must not contain any null bytes");
-    bool usable = !cx->exception && use_file(cx, link, path, mode->bytes, 0);
+    bool usable = !cx->exception && use_file(cx, link, path, mode->bytes);
     zl_string_release(cx, path);
     zl_string_release(cx, mode);
     return usable;
@@ -153,7 +160,7 @@ static bool use_words(zl_context *cx, plumbing *pipes, channel *link, const zl_a
     } else if (zl_string_is(kind, "file")) {
         usable = use_named_file(cx, link, words);
     } else if (zl_string_is(kind, "null")) {
-        usable = use_file(cx, link, ZL_STR("/dev/null"), "r+", ZL_OPEN_NO_BASEDIR | ZL_OPEN_IGNORE_URL);
+        usable = use_nothing(cx, link);
     } else if (zl_string_is(kind, "redirect")) {
         usable = use_redirection(cx, pipes, words);
     } else if (zl_string_is(kind, "pty")) {

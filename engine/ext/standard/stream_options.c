@@ -239,5 +239,11 @@ static bool fn_stream_is_local(zl_context *cx, zl_value subject) {
 //@ function stream_isatty(resource $stream): bool
 static bool fn_stream_isatty(zl_context *cx, zl_resource *resource) {
     zl_stream *stream = zl_stream_argument(cx, resource, 1);
-    return stream && isatty(zl_stream_descriptor(cx, stream, true, false));
+    if (!stream) return false;
+    // A wrapper with no stream_cast() is no terminal, and that is no fault.
+    uint32_t added = ZL_STREAM_QUIET & ~stream->flags;
+    stream->flags |= added;
+    int descriptor = zl_stream_descriptor(cx, stream, true, false);
+    stream->flags &= ~added;
+    return isatty(descriptor);
 }
