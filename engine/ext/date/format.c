@@ -34,7 +34,8 @@ static char *write_offset(char *out, int32_t offset, bool colon) {
     return write_pair(out, abs(offset % 3600 / 60));
 }
 
-void zl_buffer_add_offset(zl_context *cx, zl_buffer *out, int32_t offset) {
+// "+02:00", with seconds only where there are any.
+static void add_zone_offset(zl_context *cx, zl_buffer *out, int32_t offset) {
     char text[LETTER_SIZE];
     zl_buffer_add(cx, out, text, (size_t)(write_offset(text, offset, true) - text));
     if (offset % 60 != 0) zl_buffer_format(cx, out, ":%02d", abs(offset % 60));
@@ -44,11 +45,12 @@ zl_string *zl_timezone_name(zl_context *cx, const zl_timezone *timezone) {
     if (timezone->kind == ZL_ZONE_NAMED) return zl_string_from_c(cx, zl_zone_name(timezone->zone));
     if (timezone->kind == ZL_ZONE_ABBREVIATION) return zl_string_from_c(cx, timezone->abbreviation);
     zl_buffer name = {0};
-    zl_buffer_add_offset(cx, &name, timezone->offset);
+    add_zone_offset(cx, &name, timezone->offset);
     return zl_buffer_finish(cx, &name);
 }
 
-int zl_swatch_beat(int64_t time) {
+// Internet time, from 0 to 999.
+static int swatch_beat(int64_t time) {
     return (int)((zl_floor_modulo(time, ZL_DAY_SECONDS) + 3600) * 10 / 864 % 1000);
 }
 
@@ -89,7 +91,7 @@ static char *write_letter(char *out, char letter, const zl_moment *moment, const
     case 'X': return write_number(stpcpy(out, clock->year >= 0 ? "+" : ""), clock->year, 4);
     case 'a': return stpcpy(out, clock->hour >= 12 ? "pm" : "am");
     case 'A': return stpcpy(out, clock->hour >= 12 ? "PM" : "AM");
-    case 'B': return write_number(out, zl_swatch_beat(moment->time), 3);
+    case 'B': return write_number(out, swatch_beat(moment->time), 3);
     case 'g': return write_number(out, (clock->hour + 11) % 12 + 1, 1);
     case 'G': return write_number(out, clock->hour, 1);
     case 'h': return write_pair(out, (clock->hour + 11) % 12 + 1);

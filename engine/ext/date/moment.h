@@ -70,5 +70,3 @@ extern const char zl_month_names[12][10], zl_day_names[7][10];
 // date()'s format.
 ZL_MUST_USE zl_string *zl_moment_format(zl_context *cx, const zl_moment *moment, const zl_string *format);
 ZL_MUST_USE zl_string *zl_interval_format(zl_context *cx, const zl_interval *interval, const zl_string *format);
-// Internet time, from 0 to 999.
-int zl_swatch_beat(int64_t time);

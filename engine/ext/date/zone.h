@@ -69,8 +69,6 @@ static inline zl_zone_period zl_timezone_at(const zl_timezone *timezone, int64_t
 
 // Reads an offset, an abbreviation or a name, and moves past it. False if it is none of them.
 bool zl_timezone_parse(zl_context *cx, const char **cursor, zl_timezone *timezone);
-// "+02:00", with seconds only where there are any.
-void zl_buffer_add_offset(zl_context *cx, zl_buffer *out, int32_t offset);
 ZL_MUST_USE zl_string *zl_timezone_name(zl_context *cx, const zl_timezone *timezone);
 // By date_default_timezone_set() or date.timezone.
 zl_timezone zl_default_timezone(zl_context *cx);

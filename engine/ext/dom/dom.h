@@ -170,7 +170,6 @@ void zl_dom_modernize(zl_xml_document *document, xmlNodePtr root);
 // node.c
 
 const xmlChar *zl_dom_locate_namespace(const xmlNode *node, const xmlChar *prefix);
-void zl_dom_normalize(zl_context *cx, zl_xml_document *document, xmlNodePtr root);
 
 // attributes.c
 
@@ -218,8 +217,6 @@ ZL_MUST_USE zl_object *zl_dom_new_document(zl_context *cx, xmlDocPtr tree, bool 
 
 // load.c
 
-// Gives the object a tree in place of the one it had, and keeps its settings.
-void zl_dom_replace_tree(zl_context *cx, zl_object *object, xmlDocPtr tree);
 // The address of a modern document that was read from a path or URL. The library is to free it.
 xmlChar *zl_dom_address_of(zl_context *cx, zl_string *path);
 // `name` may be NULL.

@@ -8,7 +8,8 @@
 #include <libxml/xinclude.h>
 #include <libxml/xmlschemas.h>
 
-void zl_dom_replace_tree(zl_context *cx, zl_object *object, xmlDocPtr tree) {
+// Gives the object a tree in place of the one it had, and keeps its settings.
+static void replace_tree(zl_context *cx, zl_object *object, xmlDocPtr tree) {
     zl_xml_document *document = zl_xml_document_new(cx, tree);
     if (zl_dom_of(object)->base.handle) {
         const zl_xml_document *old = zl_dom_document(object);
@@ -63,7 +64,7 @@ static xmlDocPtr parse_xml(zl_context *cx, zl_string *source, bool is_path, int 
 }
 
 static bool finish_loading(zl_context *cx, zl_object *self, xmlDocPtr tree) {
-    if (tree) zl_dom_replace_tree(cx, self, tree);
+    if (tree) replace_tree(cx, self, tree);
     zl_xml_leave(cx);
     return tree;
 }

@@ -244,7 +244,7 @@ static zl_array *element_get_namespaces(zl_context *cx, zl_object *self) {
     return infos;
 }
 
-void zl_dom_normalize(zl_context *cx, zl_xml_document *document, xmlNodePtr root) {
+static void normalize_tree(zl_context *cx, zl_xml_document *document, xmlNodePtr root) {
     for (xmlNodePtr node = zl_xml_following(root, root, false), next; node; node = next) {
         while (node->type == XML_TEXT_NODE && node->next && node->next->type == XML_TEXT_NODE) {
             xmlNodeAddContent(node, node->next->content);
@@ -260,7 +260,7 @@ void zl_dom_normalize(zl_context *cx, zl_xml_document *document, xmlNodePtr root
 //@ function Dom\Node::normalize(): void
 static void node_normalize(zl_context *cx, zl_object *self) {
     xmlNodePtr node = zl_dom_node(cx, self);
-    if (node) zl_dom_normalize(cx, zl_dom_document(self), node);
+    if (node) normalize_tree(cx, zl_dom_document(self), node);
 }
 
 //@ function Dom\Node::contains(?Dom\Node $other): bool

@@ -47,13 +47,13 @@
 
 #define ICU_FAILED "Call to ICU method has failed"
 
-void zl_intl_calendar_close(void *calendar) {
+static void close_calendar(void *calendar) {
     ucal_close(calendar);
 }
 
 static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
     UCalendar *calendar = zl_intl_original(cx, original);
-    if (calendar) zl_intl_adopt(cx, copy, ucal_clone(calendar, &(UErrorCode){U_ZERO_ERROR}), zl_intl_calendar_close);
+    if (calendar) zl_intl_adopt(cx, copy, ucal_clone(calendar, &(UErrorCode){U_ZERO_ERROR}), close_calendar);
 }
 
 static zl_array *describe_fields(zl_context *cx, const UCalendar *calendar) {
@@ -118,12 +118,12 @@ static const zl_object_handlers handlers = {
 
 zl_object *zl_intl_calendar_object(zl_context *cx, UCalendar *calendar) {
     if (!calendar) return NULL;
-    zl_cleanup *guard = zl_intl_guard(cx, calendar, zl_intl_calendar_close);
+    zl_cleanup *guard = zl_intl_guard(cx, calendar, close_calendar);
     zl_object *object = zl_object_new(cx, zl_icu_calendar_is_gregorian(calendar) ? ZL_CLASS(cx, IntlGregorianCalendar)
                                                                                  : ZL_CLASS(cx, IntlCalendar));
     zl_cleanup_cancel(guard);
     zl_free(cx, guard);
-    zl_intl_adopt(cx, object, calendar, zl_intl_calendar_close);
+    zl_intl_adopt(cx, object, calendar, close_calendar);
     return object;
 }
 
@@ -614,7 +614,7 @@ static void calendar_set_skipped_option(zl_context *cx, zl_object *self, int64_t
 static bool open_gregorian(zl_context *cx, zl_object *self, zl_value zone, const zl_string *locale) {
     zl_intl_begin(cx, NULL);
     UCalendar *calendar = open_calendar(cx, zl_intl_zone_from(cx, NULL, zone), locale, UCAL_GREGORIAN);
-    if (calendar) zl_intl_adopt(cx, self, calendar, zl_intl_calendar_close);
+    if (calendar) zl_intl_adopt(cx, self, calendar, close_calendar);
     return calendar && !cx->exception;
 }
 

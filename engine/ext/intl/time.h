@@ -15,7 +15,6 @@ ZL_MUST_USE zl_array *zl_intl_zone_describe(zl_context *cx, const zl_icu_zone *z
 
 // Takes the calendar over. NULL for NULL.
 ZL_MUST_USE zl_object *zl_intl_calendar_object(zl_context *cx, UCalendar *calendar);
-void zl_intl_calendar_close(void *calendar);
 
 // Milliseconds from a number of seconds, a numeric string, a DateTimeInterface or an IntlCalendar; NaN after an error.
 double zl_intl_milliseconds(zl_context *cx, zl_object *owner, zl_value given);

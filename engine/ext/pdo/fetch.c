@@ -5,7 +5,7 @@
 
 //@ extension PDO
 
-zl_value zl_pdo_column(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
+static zl_value value_of_column(zl_context *cx, zl_pdo_statement *statement, uint32_t column) {
     const zl_pdo *pdo = statement->pdo;
     zl_value value = pdo->driver->column_value(cx, statement, column);
     if (zl_is(value, ZL_NULL)) return pdo->nulls == PDO_NULL_TO_STRING ? zl_string_value(zl_empty_string()) : value;
@@ -53,7 +53,7 @@ static bool advance(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_fe
         const zl_pdo_binding *binding = &statement->columns.items[i];
         int64_t column = column_number(statement, binding->key);
         if (column < 0) continue;
-        zl_value value = zl_pdo_column(cx, statement, (uint32_t)column);
+        zl_value value = value_of_column(cx, statement, (uint32_t)column);
         zl_reference_assign(cx, binding->value.reference, as_bound_type(cx, value, binding->type));
         zl_release(cx, value);
     }
@@ -72,7 +72,7 @@ static void add_named(zl_context *cx, zl_array *row, zl_value key, zl_value valu
 }
 
 static zl_value read_column(zl_context *cx, const void *statement, uint32_t column) {
-    return zl_pdo_column(cx, (zl_pdo_statement *)statement, column);
+    return value_of_column(cx, (zl_pdo_statement *)statement, column);
 }
 
 // The columns from `first` on.
@@ -84,7 +84,7 @@ static zl_array *row_as_array(zl_context *cx, zl_pdo_statement *statement, int64
     if (first == 0 && kind != PDO_FETCH_NAMED) return zl_row(cx, &statement->result, mode, read_column, statement);
     zl_array *row = zl_array_new(cx, kind == PDO_FETCH_BOTH ? 2 * count : count);
     for (uint32_t i = first; i < count; i++) {
-        zl_value value = zl_pdo_column(cx, statement, i);
+        zl_value value = value_of_column(cx, statement, i);
         zl_value key = zl_key_of(statement->result.names->values[i].string);
         if (kind == PDO_FETCH_NAMED) {
             add_named(cx, row, key, value);
@@ -101,7 +101,7 @@ static zl_value row_as_instance(zl_context *cx, zl_pdo_statement *statement, con
                                 uint32_t first) {
     const zl_class *class = how->class;
     zl_value name = how->mode & PDO_FETCH_CLASSTYPE && first < statement->result.names->count
-                        ? zl_pdo_column(cx, statement, first++)
+                        ? value_of_column(cx, statement, first++)
                         : zl_undefined();
     zl_array *row = row_as_array(cx, statement, PDO_FETCH_ASSOC, first);
     if (zl_is_defined(name)) class = zl_is(name, ZL_STRING) ? zl_load_class(cx, name.string) : NULL;
@@ -127,7 +127,7 @@ static zl_value row_through_function(zl_context *cx, zl_array *row, const zl_cal
 }
 
 static zl_value column_at(zl_context *cx, zl_pdo_statement *statement, int64_t column) {
-    if (column >= 0 && column < statement->result.names->count) return zl_pdo_column(cx, statement, (uint32_t)column);
+    if (column >= 0 && column < statement->result.names->count) return value_of_column(cx, statement, (uint32_t)column);
     zl_throw(cx, ZL_VALUE_ERROR,
              column < 0 ? "Column index must be greater than or equal to 0" : "Invalid column index");
     return zl_undefined();
@@ -175,7 +175,7 @@ static bool add_pair(zl_context *cx, zl_pdo_statement *statement, zl_array *pair
                              "PDO::FETCH_KEY_PAIR fetch mode requires the result set to contain exactly 2 columns.");
     }
     zl_value key = key_column(cx, statement);
-    zl_array_set_key(cx, pairs, key, zl_pdo_column(cx, statement, 1));
+    zl_array_set_key(cx, pairs, key, value_of_column(cx, statement, 1));
     zl_release(cx, key);
     return true;
 }
@@ -427,7 +427,7 @@ static zl_value read_row(zl_context *cx, zl_object *row, zl_value offset, zl_acc
     int64_t column = cx->exception ? -1 : column_number(statement_of_row(row), zl_key_of(name));
     bool is_query = zl_string_is(name, "queryString");
     zl_string_release(cx, name);
-    if (column >= 0) return zl_pdo_column(cx, statement_of_row(row), (uint32_t)column);
+    if (column >= 0) return value_of_column(cx, statement_of_row(row), (uint32_t)column);
     return is_query ? zl_retain(row->slots[0]) : zl_null();
 }
 

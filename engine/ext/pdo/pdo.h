@@ -216,7 +216,6 @@ zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter,
 // Checks a mode, which is argument `number`, and those that follow it. `all` is for fetchAll().
 bool zl_pdo_read_mode(zl_context *cx, const zl_pdo_statement *statement, int64_t mode, zl_arguments arguments,
                       uint32_t number, bool all, zl_pdo_fetching *fetching);
-zl_value zl_pdo_column(zl_context *cx, zl_pdo_statement *statement, uint32_t column);
 
 // placeholders.c
 

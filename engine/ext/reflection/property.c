@@ -94,7 +94,7 @@ static bool check_instance(zl_context *cx, zl_object *self, const zl_object *obj
     return !cx->exception;
 }
 
-zl_value zl_reflected_static_value(zl_context *cx, const zl_property *property) {
+static zl_value static_value_of(zl_context *cx, const zl_property *property) {
     const zl_value *slot = zl_static_property_slot(cx, property);
     if (slot && !zl_is_defined(*slot)) {
         zl_throw(cx, ZL_ERROR, "Typed static property %s::$%s must not be accessed before initialization",
@@ -106,7 +106,7 @@ zl_value zl_reflected_static_value(zl_context *cx, const zl_property *property) 
 //@ function ReflectionProperty::getValue(?object $object = null): ~mixed
 static zl_value property_get_value(zl_context *cx, zl_object *self, zl_object *object) {
     const zl_property *property = property_of(cx, self);
-    if (property->flags & ZL_STATIC) return zl_reflected_static_value(cx, property);
+    if (property->flags & ZL_STATIC) return static_value_of(cx, property);
     if (cx->exception || !check_instance(cx, self, object)) return zl_undefined();
     zl_string *name = property_get_name(cx, self);
     zl_value value = zl_read_property(cx, object, name, owner_of(cx, self), ZL_ACCESS_READ);

@@ -95,7 +95,6 @@ const zl_initializer *zl_parameter_default(const zl_function *function, uint32_t
 uint32_t zl_property_modifiers(const zl_property *property);
 bool zl_property_has_default(const zl_property *property);
 bool zl_has_dynamic_property(zl_context *cx, zl_object *object, zl_string *name);
-ZL_MUST_USE zl_value zl_reflected_static_value(zl_context *cx, const zl_property *property);
 
 // class_members.c
 

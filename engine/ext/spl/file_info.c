@@ -111,7 +111,8 @@ static zl_string *get_basename(zl_context *cx, zl_object *self, zl_string *suffi
 
 //@ function SplFileInfo::getPathname(): ~string
 //@ function SplFileInfo::__toString(): string
-zl_string *zl_file_info_path_name(zl_context *cx, zl_object *self) {
+// zl_file_info_name(), owned, and empty if there is none.
+static zl_string *owned_path_name(zl_context *cx, zl_object *self) {
     zl_file_info *info = zl_file_info_of(self);
     bool has_name = info->entry ? info->entry->length > 0 : info->name != NULL;
     return has_name ? zl_string_retain(zl_file_info_name(cx, info)) : zl_empty_string();
@@ -280,7 +281,7 @@ static zl_object *get_path_info(zl_context *cx, zl_object *self, zl_string *clas
     const zl_file_info *info = zl_file_info_of(self);
     const zl_class *base = ZL_CLASS(cx, SplFileInfo);
     const zl_class *class = optional_info_class(cx, class_name) ?: info->info_class ?: base;
-    zl_string *name = zl_file_info_path_name(cx, self);
+    zl_string *name = owned_path_name(cx, self);
     zl_string *directory = zl_dirname(cx, name);
     zl_object *object = name->length && !cx->exception ? new_like(cx, info, class) : NULL;
     if (object && !construct_as_subclass(cx, object, base, 1, (zl_value[]){zl_string_value(directory)})) {
@@ -326,7 +327,7 @@ static void show(zl_context *cx, zl_array *members, const char *class, const cha
 static zl_array *debug_info(zl_context *cx, zl_object *self) {
     const zl_file_info *info = zl_file_info_of(self);
     zl_array *members = zl_spl_members(cx, self);
-    zl_string *name = zl_file_info_path_name(cx, self);
+    zl_string *name = owned_path_name(cx, self);
     show(cx, members, "SplFileInfo", "pathName", info->name ? name : NULL);
     if (info->name) show(cx, members, "SplFileInfo", "fileName", get_filename(cx, self));
     if (info->role == ZL_FILE_LISTING) {

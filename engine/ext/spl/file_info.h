@@ -39,8 +39,6 @@ static inline void zl_replace_string(zl_context *cx, zl_string **place, zl_strin
 
 // The whole path, borrowed; NULL, with an Error, if there is none.
 zl_string *zl_file_info_name(zl_context *cx, zl_file_info *info);
-// The same, owned, and empty if there is none.
-ZL_MUST_USE zl_string *zl_file_info_path_name(zl_context *cx, zl_object *self);
 // An object of the class that `info` makes others of.
 ZL_MUST_USE zl_object *zl_file_info_derive(zl_context *cx, zl_file_info *info, const zl_class *class);
 // Takes the name over.

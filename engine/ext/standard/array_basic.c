@@ -77,7 +77,8 @@ zl_value zl_text_key_slow(zl_context *cx, zl_value value) {
     return key;
 }
 
-int64_t zl_count_recursively(zl_context *cx, zl_array *array) {
+// count() with COUNT_RECURSIVE.
+static int64_t count_recursively(zl_context *cx, zl_array *array) {
     if (!zl_check_depth(cx)) return 0;
     if (!zl_array_enter(array)) {
         zl_warn(cx, "Recursion detected");
@@ -87,7 +88,7 @@ int64_t zl_count_recursively(zl_context *cx, zl_array *array) {
     int64_t count = array->count;
     ZL_ARRAY_EACH (array, position) {
         zl_value element = zl_deref(array->values[position]);
-        if (zl_is(element, ZL_ARRAY) && !cx->exception) count += zl_count_recursively(cx, element.array);
+        if (zl_is(element, ZL_ARRAY) && !cx->exception) count += count_recursively(cx, element.array);
     }
     zl_array_leave(array);
     zl_array_release(cx, array);
@@ -109,7 +110,7 @@ static int64_t fn_count(zl_context *cx, zl_value value, int64_t mode) {
         zl_throw_argument(cx, ZL_VALUE_ERROR, 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE");
         return 0;
     }
-    return mode && zl_is(value, ZL_ARRAY) ? zl_count_recursively(cx, value.array) : zl_count(cx, value);
+    return mode && zl_is(value, ZL_ARRAY) ? count_recursively(cx, value.array) : zl_count(cx, value);
 }
 
 // A string that starts above '9' is not a number, so only its own bytes are equal to it among strings.

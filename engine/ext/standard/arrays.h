@@ -127,7 +127,5 @@ ZL_INLINE ZL_MUST_USE zl_value zl_text_key(zl_context *cx, zl_value value) {
 
 // count(), for an array or a Countable.
 int64_t zl_count(zl_context *cx, zl_value value);
-// count() with COUNT_RECURSIVE.
-int64_t zl_count_recursively(zl_context *cx, zl_array *array);
 // `$array[$offset] = $value`, with its errors. Takes `value` over.
 void zl_array_set_offset(zl_context *cx, zl_array *array, zl_value offset, zl_value value);

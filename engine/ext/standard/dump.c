@@ -200,10 +200,6 @@ static void dump_all(zl_context *cx, zl_value first, zl_arguments rest, bool cou
     zl_buffer_free(cx, &dumper.out);
 }
 
-void zl_var_dump(zl_context *cx, zl_value value) {
-    dump_all(cx, value, (zl_arguments){0}, false);
-}
-
 //@ function var_dump(mixed $value, mixed ...$values): void
 static void fn_var_dump(zl_context *cx, zl_value value, zl_arguments values) {
     dump_all(cx, value, values, false);

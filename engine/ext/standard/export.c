@@ -120,10 +120,6 @@ static bool export(zl_context *cx, zl_buffer *out, zl_value value, size_t level)
     return finished;
 }
 
-void zl_buffer_add_export(zl_context *cx, zl_buffer *out, zl_value value) {
-    export(cx, out, value, 1);
-}
-
 //@ function var_export(mixed $value, bool $return = false): ?string
 static zl_string *fn_var_export(zl_context *cx, zl_value value, bool give) {
     zl_buffer out = {0};

@@ -102,8 +102,9 @@ static bool check_status(zl_context *cx, int status) {
     return false;
 }
 
-bool zl_mail(zl_context *cx, const char *to, const char *subject, const char *message, const char *headers,
-             const char *arguments) {
+// `headers` and `arguments` may be empty.
+static bool send_mail(zl_context *cx, const char *to, const char *subject, const char *message, const char *headers,
+                      const char *arguments) {
     log_mail(cx, to, subject, headers);
     if (cx->exception || !*zl_ini_text(cx, ZL_INI(sendmail_path))) return false;
     if (has_malformed_line_ends(headers)) {
@@ -236,7 +237,7 @@ static bool fn_mail(zl_context *cx, zl_string *to, zl_string *subject, zl_string
         zl_escape_command(cx, zl_ini_string(cx, ZL_INI(mail_force_extra_parameters)) ?: arguments),
     };
     bool sent = !cx->exception &&
-                zl_mail(cx, texts[0]->bytes, texts[1]->bytes, message->bytes, texts[2]->bytes, texts[3]->bytes);
+                send_mail(cx, texts[0]->bytes, texts[1]->bytes, message->bytes, texts[2]->bytes, texts[3]->bytes);
     for (size_t i = 0; i < ZL_COUNT_OF(texts); i++)
         zl_string_release(cx, texts[i]);
     return sent;

@@ -49,7 +49,7 @@ static ZL_COLD double unscale_through_text(int64_t units, int64_t places) {
 }
 
 // A float counts as the decimal that it is nearest to: 0.285 is a tie, though its exact value is a little less.
-double zl_round(double number, int64_t places, zl_rounding mode) {
+static double round_to_places(double number, int64_t places, zl_rounding mode) {
     if (!isfinite(number) || number == 0) return number;
     places = places > INT_MAX ? INT_MAX : places < -INT_MAX ? -INT_MAX : places;
     size_t distance = (size_t)(places < 0 ? -places : places);
@@ -79,8 +79,9 @@ static double fn_round(zl_context *cx, zl_value number, int64_t places, zl_value
         zl_throw_argument(cx, ZL_VALUE_ERROR, 3, "must be a valid rounding mode (RoundingMode::*)");
         return 0;
     }
-    if (zl_is(number, ZL_FLOAT)) return zl_round(number.real, places, (zl_rounding)rounding);
-    return places >= 0 ? (double)number.integer : zl_round((double)number.integer, places, (zl_rounding)rounding);
+    if (zl_is(number, ZL_FLOAT)) return round_to_places(number.real, places, (zl_rounding)rounding);
+    return places >= 0 ? (double)number.integer
+                       : round_to_places((double)number.integer, places, (zl_rounding)rounding);
 }
 
 // To a multiple of a power of ten.
@@ -97,7 +98,7 @@ static zl_string *fn_number_format(zl_context *cx, double real, int64_t decimals
     zl_value number = cx->frame->registers[0]; // An int keeps all its digits.
     if (zl_is(number, ZL_FLOAT) && fabs(real) >= 0x1p52 && zl_float_fits_int(real)) number = zl_int((int64_t)real);
     if (zl_is(number, ZL_FLOAT)) {
-        number.real = zl_round(fabs(real), decimals, ZL_ROUND_HALF_AWAY_FROM_ZERO);
+        number.real = round_to_places(fabs(real), decimals, ZL_ROUND_HALF_AWAY_FROM_ZERO);
     } else {
         number.integer =
             (int64_t)round_magnitude(real < 0 ? -(uint64_t)number.integer : (uint64_t)number.integer, decimals);

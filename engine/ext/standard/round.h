@@ -16,7 +16,6 @@ typedef enum zl_rounding {
 
 // Of a case of RoundingMode.
 zl_rounding zl_rounding_of(const zl_object *mode);
-double zl_round(double number, int64_t places, zl_rounding mode);
 
 // Whether a magnitude that was cut short goes up by one. `half` compares what was lost, never zero, with one half.
 static inline bool zl_rounds_up(zl_rounding mode, bool negative, bool odd, int half) {

@@ -278,8 +278,9 @@ static void add_container(zl_context *cx, query_builder *query, zl_value contain
     zl_release(cx, container);
 }
 
-zl_string *zl_build_query(zl_context *cx, zl_value data, const zl_string *numeric_prefix, const zl_string *separator,
-                          bool raw) {
+// http_build_query() of an array or an object; a NULL separator is the setting's.
+static zl_string *build_query(zl_context *cx, zl_value data, const zl_string *numeric_prefix,
+                              const zl_string *separator, bool raw) {
     if (!separator) separator = zl_ini_string(cx, ZL_INI(arg_separator_output));
     query_builder query = {.numeric_prefix = numeric_prefix, .raw = raw};
     zl_string *held = zl_string_retain(separator ? (zl_string *)separator : ZL_STR("&"));
@@ -298,7 +299,7 @@ enum { PHP_QUERY_RFC1738 = 1, PHP_QUERY_RFC3986 };
 //@     int $encoding_type = PHP_QUERY_RFC1738): string
 static zl_string *fn_http_build_query(zl_context *cx, zl_value data, zl_string *prefix, zl_string *separator,
                                       int64_t type) {
-    if (!is_enum(data)) return zl_build_query(cx, data, prefix, separator, type == PHP_QUERY_RFC3986);
+    if (!is_enum(data)) return build_query(cx, data, prefix, separator, type == PHP_QUERY_RFC3986);
     zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must not be an enum, %s given", zl_type_name(data));
     return NULL;
 }

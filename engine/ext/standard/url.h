@@ -31,6 +31,3 @@ ZL_MUST_USE zl_string *zl_url_get(zl_context *cx, const zl_url *url, zl_url_part
 void zl_buffer_add_url_encoded(zl_context *cx, zl_buffer *out, const char *bytes, size_t length, bool raw);
 ZL_MUST_USE zl_string *zl_url_encode(zl_context *cx, zl_string *text, bool raw);
 ZL_MUST_USE zl_string *zl_url_decode(zl_context *cx, const char *bytes, size_t length, bool raw);
-// http_build_query() of an array or an object; a NULL separator is the setting's.
-ZL_MUST_USE zl_string *zl_build_query(zl_context *cx, zl_value data, const zl_string *numeric_prefix,
-                                      const zl_string *separator, bool raw);

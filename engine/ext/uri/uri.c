@@ -83,7 +83,7 @@ zl_object *zl_uri_object(zl_context *cx, const zl_class *class, zl_uri *uri) {
     return object;
 }
 
-zl_array *zl_uri_serialize(zl_context *cx, zl_string *text) {
+static zl_array *serialize_text(zl_context *cx, zl_string *text) {
     zl_array *data = zl_array_new(cx, 2), *state = zl_array_new_map(cx, 1);
     zl_array_set(cx, state, ZL_STR("uri"), zl_string_value(text));
     zl_array_push(cx, data, zl_array_value(state));
@@ -184,5 +184,5 @@ static zl_string *uri_to_string(zl_context *cx, zl_object *self) {
 //@ function Uri\Rfc3986\Uri::__serialize(): array
 //@ function Uri\WhatWg\Url::__serialize(): array
 static zl_array *uri_serialize(zl_context *cx, zl_object *self) {
-    return zl_uri_serialize(cx, uri_to_string(cx, self));
+    return serialize_text(cx, uri_to_string(cx, self));
 }

@@ -38,7 +38,6 @@ const zl_uri *zl_uri_of(zl_object *object);
 // These two take the parts over. The second throws if the object has some already.
 ZL_MUST_USE zl_object *zl_uri_object(zl_context *cx, const zl_class *class, zl_uri *uri);
 void zl_uri_initialize(zl_context *cx, zl_object *object, zl_uri *uri);
-ZL_MUST_USE zl_array *zl_uri_serialize(zl_context *cx, zl_string *text);
 // The text in what __unserialize() was given, borrowed; or NULL.
 zl_string *zl_uri_serialized_text(const zl_array *data);
 void zl_uri_refuse_data(zl_context *cx, const zl_object *object);
