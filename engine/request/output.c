@@ -248,11 +248,6 @@ void zl_output_end_all(zl_context *cx) {
         zl_output_end(cx);
 }
 
-void zl_output_discard_all(zl_context *cx) {
-    while (cx->request->top_handler)
-        zl_output_discard(cx);
-}
-
 void zl_output_startup(zl_context *cx) {
     zl_string *name = zl_ini_string(cx, ZL_INI(output_handler));
     int64_t size = zl_ini_int(cx, ZL_INI(output_buffering));

@@ -58,7 +58,6 @@ ZL_MUST_USE zl_string *zl_output_contents(zl_context *cx);
 ZL_MUST_USE zl_string *zl_output_take(zl_context *cx);
 
 void zl_output_end_all(zl_context *cx);
-void zl_output_discard_all(zl_context *cx);
 // Forgets every buffer, and calls no handler.
 void zl_output_abandon(zl_context *cx);
 // Whether a handler is running now.

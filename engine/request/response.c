@@ -24,7 +24,8 @@ void zl_response_startup(zl_context *cx) {
     }
 }
 
-bool zl_headers_can_change(zl_context *cx) {
+// False, with PHP's warning, once the headers have gone.
+static bool headers_can_change(zl_context *cx) {
     const zl_response *response = zl_response_of(cx);
     if (!response->headers_sent || (cx->request->options.no_headers && !response->output_file)) return true;
     if (response->output_file) {
@@ -82,7 +83,7 @@ static size_t trimmed_length(const zl_string *line) {
 }
 
 void zl_header_remove(zl_context *cx, zl_string *name) {
-    if (!zl_headers_can_change(cx)) return;
+    if (!headers_can_change(cx)) return;
     if (!name) {
         remove_lines(cx, starts_with, "", 0);
     } else if (strchr(name->bytes, ':')) {
@@ -155,7 +156,7 @@ static void stop_compression(zl_context *cx) {
 }
 
 bool zl_header_set(zl_context *cx, zl_string *given, bool replace, int status) {
-    if (!zl_headers_can_change(cx) || given->length == 0) return false;
+    if (!headers_can_change(cx) || given->length == 0) return false;
     size_t length = trimmed_length(given), clean = strcspn(given->bytes, "\r\n");
     if (clean < length) {
         zl_raise(cx, ZL_E_WARNING, "%s",

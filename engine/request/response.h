@@ -35,8 +35,6 @@ void zl_header_remove_prefixed(zl_context *cx, const char *prefix, size_t length
 const char *zl_header_find(zl_context *cx, const char *name);
 // The Content-Type that the response has or will get.
 ZL_MUST_USE zl_string *zl_response_content_type(zl_context *cx);
-// False, with PHP's warning, once the headers have gone.
-bool zl_headers_can_change(zl_context *cx);
 void zl_response_set_status(zl_context *cx, int status);
 
 // "Thu, 01 Jan 1970 00:00:01 GMT", whatever the locale.

@@ -6,8 +6,6 @@
 ssize_t zl_stream_write_raw(zl_context *cx, zl_stream *stream, const char *bytes, size_t length);
 // Adds to what has been read ahead.
 void zl_stream_add_buffered(zl_context *cx, zl_stream *stream, const zl_string *bytes);
-// Tries to have `size` bytes read ahead. False on an error.
-bool zl_stream_fill(zl_context *cx, zl_stream *stream, size_t size);
 
 // Takes `*text` over, runs it through `first` and the filters after it, and leaves their output there.
 zl_filter_status zl_filters_run(zl_context *cx, zl_stream_filter *first, zl_string **text, int flags, size_t *consumed);

@@ -48,7 +48,8 @@ static bool fill_filtered(zl_context *cx, zl_stream *stream, size_t size) {
     return true;
 }
 
-bool zl_stream_fill(zl_context *cx, zl_stream *stream, size_t size) {
+// Tries to have `size` bytes read ahead. False on an error.
+static bool fill_buffer(zl_context *cx, zl_stream *stream, size_t size) {
     if (stream->read_filters) return fill_filtered(cx, stream, size);
     if (zl_stream_buffered(stream) >= size) return true;
     compact(stream);
@@ -90,7 +91,7 @@ ssize_t zl_stream_read(zl_context *cx, zl_stream *stream, char *bytes, size_t si
         ssize_t length = -1;
         if (bypasses_buffer(stream, size - done)) {
             length = read_raw(cx, stream, bytes + done, size - done);
-        } else if (zl_stream_fill(cx, stream, size - done)) {
+        } else if (fill_buffer(cx, stream, size - done)) {
             length = (ssize_t)take_buffered(stream, bytes + done, size - done);
         }
         if (length < 0 && done == 0) return -1;
@@ -157,7 +158,7 @@ static zl_string *take_string(zl_context *cx, zl_stream *stream, size_t length, 
 // Whether the buffer has grown beyond `known` bytes.
 static bool fill_more(zl_context *cx, zl_stream *stream, size_t known) {
     if (!stream->read_filters) {
-        zl_stream_fill(cx, stream, known + 1);
+        fill_buffer(cx, stream, known + 1);
         return zl_stream_buffered(stream) > known;
     }
     // Filters stop once a chunk is waiting, so they must not see what has been searched already.
@@ -165,7 +166,7 @@ static bool fill_more(zl_context *cx, zl_stream *stream, size_t known) {
     size_t taken = stream->taken;
     stream->buffer = (zl_buffer){0};
     stream->taken = 0;
-    zl_stream_fill(cx, stream, stream->chunk_size);
+    fill_buffer(cx, stream, stream->chunk_size);
     size_t added = zl_stream_buffered(stream);
     if (added) zl_buffer_add(cx, &searched, buffered_bytes(stream), added);
     zl_buffer_free(cx, &stream->buffer);

@@ -10,11 +10,8 @@ void zl_write_property(zl_context *cx, zl_object *object, zl_string *name, const
 bool zl_has_property(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope, zl_presence presence);
 void zl_unset_property(zl_context *cx, zl_object *object, zl_string *name, const zl_class *scope);
 
-// The same without the class's handlers, in the current scope.
-ZL_MUST_USE zl_value zl_standard_read_property(zl_context *cx, zl_object *object, zl_string *name, zl_access access);
-void zl_standard_write_property(zl_context *cx, zl_object *object, zl_string *name, zl_value value);
+// zl_has_property() without the class's handlers, in the current scope.
 bool zl_standard_has_property(zl_context *cx, zl_object *object, zl_string *name, zl_presence presence);
-void zl_standard_unset_property(zl_context *cx, zl_object *object, zl_string *name);
 // The initialised slots and the dynamic properties, by mangled name, with no hook run and no lazy object woken.
 ZL_MUST_USE zl_array *zl_standard_properties(zl_context *cx, zl_object *object);
 // get_object_vars(): what `scope` can see, by plain name.

@@ -494,33 +494,6 @@ void zl_unset_property(zl_context *cx, zl_object *object, zl_string *name, const
     zl_object_release(cx, object);
 }
 
-zl_value zl_standard_read_property(zl_context *cx, zl_object *object, zl_string *name, zl_access access) {
-    const zl_class *scope = zl_current_scope(cx);
-    zl_lookup lookup = zl_look_up_property(object->class, name, scope);
-    bool plain = lookup.outcome == ZL_DYNAMIC && !object->class->magic[ZL_MAGIC_GET] &&
-                 !(object->class->flags & ZL_CLASS_FORBIDS_DYNAMIC);
-    if (writes(access) && plain && (stored_value(object, name, lookup) || may_create(cx, object, name))) {
-        return zl_retain(zl_reference_value(
-            zl_make_reference(cx, zl_array_slot(cx, zl_object_dynamic(cx, object), zl_string_value(name)))));
-    }
-    zl_value *slot = writes(access) && lookup.outcome == ZL_DECLARED && !uses_hooks(cx, object, lookup)
-                         ? stored_value(object, name, lookup)
-                         : NULL;
-    if (slot && !(lookup.property->flags & ZL_READONLY) && zl_may_set(lookup.property, scope)) {
-        return zl_prepare_property_slot(cx, slot, lookup.property, ZL_FOR_REFERENCE) ? zl_retain(*slot)
-                                                                                     : zl_undefined();
-    }
-    return cx->exception ? zl_undefined() : read(cx, object, name, scope, access);
-}
-
-void zl_standard_write_property(zl_context *cx, zl_object *object, zl_string *name, zl_value value) {
-    zl_release(cx, write(cx, object, name, zl_current_scope(cx), value));
-}
-
 bool zl_standard_has_property(zl_context *cx, zl_object *object, zl_string *name, zl_presence presence) {
     return has(cx, object, name, zl_current_scope(cx), presence);
-}
-
-void zl_standard_unset_property(zl_context *cx, zl_object *object, zl_string *name) {
-    unset(cx, object, name, zl_current_scope(cx));
 }
