@@ -2,35 +2,51 @@
 #include "base/arena.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { CHUNK_SIZE = 64 << 10, SPARE_LIMIT = 64 };
+// Chunks after the first are mapped, since malloc would keep what one large job has used for the life of the process.
+enum { FIRST_CHUNK_SIZE = 64 << 10, CHUNK_SIZE = 1 << 20, SPARE_LIMIT = 5 };
 
 typedef struct zl_arena_chunk {
     struct zl_arena_chunk *previous;
-    size_t capacity;
+    size_t size; // With this header.
     char bytes[];
 } zl_arena_chunk;
 
-static zl_arena_chunk *take_chunk(zl_arena *arena, size_t size) {
-    zl_arena_chunk *chunk = arena->spares;
-    if (chunk && size <= CHUNK_SIZE) {
-        arena->spares = chunk->previous;
-        return chunk;
-    }
-    size_t capacity = zl_max_size(size, CHUNK_SIZE);
-    chunk = malloc(sizeof *chunk + capacity);
-    if (!chunk) abort();
-    chunk->capacity = capacity;
+static zl_arena_chunk *make_chunk(size_t size) {
+    zl_arena_chunk *chunk = size == FIRST_CHUNK_SIZE
+                                ? malloc(size)
+                                : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!chunk || chunk == MAP_FAILED) abort();
+    chunk->size = size;
     return chunk;
+}
+
+static void free_chunk(zl_arena_chunk *chunk) {
+    if (chunk->size == FIRST_CHUNK_SIZE) {
+        free(chunk);
+    } else {
+        munmap(chunk, chunk->size);
+    }
+}
+
+static zl_arena_chunk *take_chunk(zl_arena *arena, size_t size) {
+    zl_arena_chunk *spare = arena->spares;
+    size += sizeof *spare;
+    if (spare && size <= spare->size) {
+        arena->spares = spare->previous;
+        return spare;
+    }
+    return make_chunk(!arena->chunks && size <= FIRST_CHUNK_SIZE ? FIRST_CHUNK_SIZE : zl_max_size(size, CHUNK_SIZE));
 }
 
 void *zl_arena_grow(zl_arena *arena, size_t size) {
     zl_arena_chunk *chunk = take_chunk(arena, size);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
-    if (size < CHUNK_SIZE) {
+    if (chunk->size <= CHUNK_SIZE) {
         arena->next = chunk->bytes + size;
-        arena->end = chunk->bytes + CHUNK_SIZE;
+        arena->end = (char *)chunk + chunk->size;
     }
     return chunk->bytes;
 }
@@ -40,8 +56,8 @@ static zl_arena_chunk *recycle(zl_arena_chunk *chunks, zl_arena_chunk *spares, s
     while (chunks) {
         zl_arena_chunk *chunk = chunks;
         chunks = chunk->previous;
-        if (limit == 0 || chunk->capacity != CHUNK_SIZE) {
-            free(chunk);
+        if (limit == 0 || chunk->size > CHUNK_SIZE) {
+            free_chunk(chunk);
             continue;
         }
         chunk->previous = spares;

@@ -57,9 +57,9 @@ zl_jit *jit_of(zl_context *cx) {
     return made;
 }
 
-static jit_entry *next_job(zl_jit *jit) {
+static jit_entry *next_job(zl_jit *jit, bool waits) {
     pthread_mutex_lock(&jit->waiting);
-    while (!jit->first_queued && !jit->is_stopping)
+    while (waits && !jit->first_queued && !jit->is_stopping)
         pthread_cond_wait(&jit->wake, &jit->waiting);
     jit_entry *entry = jit->is_stopping ? NULL : jit->first_queued;
     if (entry) jit->first_queued = entry->next_queued;
@@ -67,10 +67,19 @@ static jit_entry *next_job(zl_jit *jit) {
     return entry;
 }
 
+static void free_scratch_memory(zl_jit *jit) {
+    pthread_mutex_lock(&jit->compiling);
+    zl_arena_free(&jit->arena);
+    pthread_mutex_unlock(&jit->compiling);
+}
+
 static void *work(void *jit) {
     pthread_setname_np(pthread_self(), "zlife-jit");
-    for (jit_entry *entry; (entry = next_job(jit));)
-        jit_compile(jit, entry);
+    for (jit_entry *entry; (entry = next_job(jit, true)); free_scratch_memory(jit)) {
+        do {
+            jit_compile(jit, entry);
+        } while ((entry = next_job(jit, false)));
+    }
     return NULL;
 }
 

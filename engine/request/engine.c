@@ -10,11 +10,12 @@
 #include "request/path_cache.h"
 #include "vm/builtin.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <time.h>
 
-enum { DEAD_BYTES_ALLOWED = 2 << 20 };
+enum { DEAD_BYTES_ALLOWED = 2 << 20, IDLE_CONTEXT_LIFE = 2000000 };
 
 static const struct {
     const char *name;
@@ -58,6 +59,12 @@ bool zl_shares_process(zl_context *cx) {
 int64_t zl_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+int64_t zl_monotonic_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
@@ -141,6 +148,7 @@ static void apply_configuration(zl_context *cx) {
     engine->startup_problems.count = 0;
     list_disabled_functions(cx);
     refuse_disabling_exit(cx);
+    zl_turns_configure(cx);
     run_startup_hooks(engine, cx);
 }
 
@@ -208,12 +216,18 @@ zl_engine *zl_engine_startup(const zl_engine_options *options) {
 static bool is_idle(zl_engine *engine) {
     // A signal handler may have interrupted the lock's holder.
     if (pthread_mutex_timedlock(&engine->lock, &(struct timespec){.tv_sec = time(NULL) + 2}) != 0) return false;
-    uint64_t count = 0;
-    for (const zl_worker *worker = engine->idle; worker; worker = worker->next_idle)
-        count++;
-    bool idle = count == engine->worker_count;
+    bool idle = engine->busy_count == 0;
     pthread_mutex_unlock(&engine->lock);
     return idle;
+}
+
+static void empty_worker(zl_engine *engine, zl_worker *worker) {
+    run_final_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
+    zl_checkpoints_free(engine, worker);
+    zl_context_destroy(worker->cx);
+    free(worker->pending);
+    worker->cx = NULL;
+    worker->pending = NULL;
 }
 
 bool zl_engine_shutdown(zl_engine *engine) {
@@ -223,11 +237,8 @@ bool zl_engine_shutdown(zl_engine *engine) {
     zl_path_watcher_destroy(engine->path_watcher);
     for (zl_worker *worker = engine->workers, *next; worker; worker = next) {
         next = worker->next;
-        run_final_hooks(engine, ZL_HOOK_CONTEXT_DESTROY, worker->cx);
-        zl_checkpoints_free(engine, worker);
-        zl_context_destroy(worker->cx);
+        if (worker->cx) empty_worker(engine, worker);
         pthread_mutex_destroy(&worker->timer.lock);
-        free(worker->pending);
         free(worker);
     }
     destroy_generation(engine->generation);
@@ -262,36 +273,53 @@ static zl_generation *retire_generation(zl_engine *engine) {
 static zl_worker *create_worker(zl_engine *engine) {
     zl_worker *worker = calloc(1, sizeof *worker);
     if (!worker) return NULL;
-    worker->cx = zl_context_create(engine);
-    if (!worker->cx) {
-        free(worker);
-        return NULL;
-    }
     pthread_mutex_init(&worker->timer.lock, NULL);
     worker->next = engine->workers;
     engine->workers = worker;
-    engine->worker_count++;
     return worker;
+}
+
+static zl_worker *pop(zl_worker **list) {
+    zl_worker *worker = *list;
+    *list = worker->next_idle;
+    return worker;
+}
+
+static void push(zl_worker **list, zl_worker *worker) {
+    worker->next_idle = *list;
+    *list = worker;
+}
+
+static zl_worker *find_worker(zl_engine *engine) {
+    if (engine->idle) return pop(&engine->idle);
+    if (!engine->emptied) engine->emptied = create_worker(engine);
+    if (!engine->emptied || !(engine->emptied->cx = zl_context_create(engine))) return NULL;
+    engine->context_count++;
+    return pop(&engine->emptied);
 }
 
 zl_worker *zl_engine_take_worker(zl_engine *engine) {
     zl_status_board *board = engine->options.board;
     zl_generation *unused = NULL;
     pthread_mutex_lock(&engine->lock);
+    engine->busy_count++;
+    zl_turn_await(engine);
     if (board && engine->reset_epoch != zl_status_epoch(board)) {
         engine->reset_epoch = zl_status_epoch(board);
         unused = retire_generation(engine);
     }
     if (!engine->generation) engine->generation = create_generation(engine);
     zl_generation *generation = engine->generation;
-    zl_worker *worker = NULL;
-    if (generation) worker = engine->idle ? engine->idle : create_worker(engine);
+    zl_worker *worker = generation ? find_worker(engine) : NULL;
     if (worker) {
-        engine->idle = worker->next_idle;
+        zl_turn_begin( &worker->turn);
         generation->pins++;
         engine->request_count++;
         if (board && !worker->status) worker->status = zl_status_claim_slot(board);
         if (board) zl_status_publish(engine);
+    } else {
+        zl_turn_pass(engine);
+        engine->busy_count--;
     }
     pthread_mutex_unlock(&engine->lock);
 
@@ -305,14 +333,43 @@ void zl_engine_return_worker(zl_engine *engine, zl_worker *worker) {
     zl_context_reset(worker->cx);
 
     pthread_mutex_lock(&engine->lock);
-    worker->next_idle = engine->idle;
-    engine->idle = worker;
+    worker->idle_since = zl_monotonic_time();
+    push(&engine->idle, worker);
+    zl_turn_end(engine, &worker->turn);
+    engine->busy_count--;
     if (engine->options.board) zl_status_publish(engine);
     if (generation == engine->generation && is_worn_out(generation)) engine->generation = NULL;
     bool unused = --generation->pins == 0 && generation != engine->generation;
     pthread_mutex_unlock(&engine->lock);
 
     if (unused) destroy_generation(generation);
+}
+
+// As many stay as there are turns, so that a server under its usual load never makes one.
+static zl_worker *take_stale_worker(zl_engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    int64_t stale_time = zl_monotonic_time() - IDLE_CONTEXT_LIFE;
+    zl_worker **link = &engine->idle;
+    while (*link && (*link)->idle_since > stale_time)
+        link = &(*link)->next_idle;
+    while (*link && (*link)->next_idle)
+        link = &(*link)->next_idle;
+    bool is_spare = *link && engine->turns.processors && engine->context_count > zl_turns_least(&engine->turns);
+    zl_worker *worker = is_spare ? pop(link) : NULL;
+    pthread_mutex_unlock(&engine->lock);
+    return worker;
+}
+
+void zl_engine_free_idle_contexts(zl_engine *engine) {
+    bool has_freed = false;
+    for (zl_worker *worker; (worker = take_stale_worker(engine)); has_freed = true) {
+        empty_worker(engine, worker);
+        pthread_mutex_lock(&engine->lock);
+        push(&engine->emptied, worker);
+        engine->context_count--;
+        pthread_mutex_unlock(&engine->lock);
+    }
+    if (has_freed) malloc_trim(0);
 }
 
 void zl_engine_reset_code(zl_engine *engine) {

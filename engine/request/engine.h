@@ -4,6 +4,7 @@
 #include "code/catalog.h"
 #include "code/generation.h"
 #include "request/request.h"
+#include "request/turns.h"
 
 enum { ZL_HOOK_POINTS = ZL_HOOK_MODULE_SHUTDOWN + 1, ZL_PENDING_SIZE = 64 << 10 };
 
@@ -26,13 +27,15 @@ typedef struct zl_timer {
 
 // A context, with what stays with it between requests.
 typedef struct zl_worker {
-    zl_context *cx;
+    zl_context *cx; // NULL once it has been idle for long.
     struct zl_worker *next_idle;
     struct zl_worker *next;
     struct zl_status_slot *status; // May be NULL.
     char *pending;                 // ZL_PENDING_SIZE bytes, once a host has needed them.
     struct zl_checkpoint *checkpoints;
     uint32_t wasted_boots; // Since one of them was last used.
+    int64_t idle_since;
+    zl_turn turn;
     zl_timer timer;
 } zl_worker;
 
@@ -76,9 +79,12 @@ struct zl_engine {
     uint64_t generation_count;
     uint64_t reset_epoch; // The board's, when `generation` began.
     uint64_t request_count;
-    uint64_t worker_count;
+    uint64_t context_count;
+    uint64_t busy_count;
     int64_t start_time;
-    zl_worker *idle;
+    zl_turns turns;
+    zl_worker *idle; // The last to be used comes first.
+    zl_worker *emptied;
     zl_worker *_Atomic workers; // Only grows.
     struct zl_status_summary *summary;
     struct zl_path_watcher *path_watcher; // May be NULL.
@@ -88,7 +94,7 @@ struct zl_engine {
         pthread_cond_t wake;
         _Atomic bool started;
         bool stopping;
-        bool is_hurried; // A profiled request has started since it last looked.
+        bool is_hurried; // Something has begun that cannot wait for its next tick.
     } watchdog;
 };
 
@@ -96,6 +102,8 @@ struct zl_engine {
 zl_worker *zl_engine_take_worker(zl_engine *engine);
 // Resets its context.
 void zl_engine_return_worker(zl_engine *engine, zl_worker *worker);
+// Frees the contexts that a burst of requests has left behind.
+void zl_engine_free_idle_contexts(zl_engine *engine);
 // Later requests, in every process that shares the board, start on a new generation.
 void zl_engine_reset_code(zl_engine *engine);
 // In the child of a fork(), where only the calling thread lives on.
@@ -116,11 +124,15 @@ bool zl_run_startup_request(zl_engine *engine, void (*run)(zl_context *cx), void
 
 // Microseconds since 1970.
 int64_t zl_now(void);
+// Microseconds.
+int64_t zl_monotonic_time(void);
 
 void zl_timer_start(zl_context *cx);
 // Counts from now. A limit of 0 is none.
 void zl_timer_set_limit(zl_context *cx, int64_t seconds);
 void zl_timer_stop(zl_context *cx);
+// Under the engine's lock.
+void zl_watchdog_hurry(zl_engine *engine);
 void zl_watchdog_stop(zl_engine *engine);
 
 uint64_t zl_status_epoch(zl_status_board *board);

@@ -97,7 +97,7 @@ void zl_status_publish(zl_engine *engine) {
     if (!summary || !generation) return;
     zl_unit_cache_counts counts = zl_unit_cache_count(generation->units);
     STORE(summary->requests, engine->request_count);
-    STORE(summary->contexts, engine->worker_count);
+    STORE(summary->contexts, engine->context_count);
     STORE(summary->generation, generation->serial);
     STORE(summary->scripts, counts.scripts);
     STORE(summary->compilations, counts.compilations);

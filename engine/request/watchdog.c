@@ -72,7 +72,8 @@ static void *watch(void *data) {
     int64_t tick;
     do {
         int64_t now = zl_now();
-        tick = TICK;
+        tick = (int64_t)zl_min_size(TICK, (size_t)zl_turns_review(engine));
+        zl_engine_free_idle_contexts(engine);
         for (zl_worker *worker = engine->workers; worker; worker = worker->next)
             tick = (int64_t)zl_min_size((size_t)tick, (size_t)check_worker(worker, now));
     } while (wait_for_tick(engine, tick));
@@ -95,6 +96,11 @@ static void start_watchdog(zl_engine *engine) {
         pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
     pthread_mutex_unlock(&engine->lock);
+}
+
+void zl_watchdog_hurry(zl_engine *engine) {
+    engine->watchdog.is_hurried = true;
+    pthread_cond_signal(&engine->watchdog.wake);
 }
 
 void zl_watchdog_stop(zl_engine *engine) {
@@ -120,7 +126,7 @@ static void arm(zl_context *cx, int64_t seconds, int64_t slow_after) {
     timer->host_data = cx->request->options.host_data;
     if (slow_after >= 0) timer->slow_after = slow_after;
     pthread_mutex_unlock(&timer->lock);
-    bool needed = seconds > 0 || slow_after > 0 || worker->status;
+    bool needed = seconds > 0 || slow_after > 0 || worker->status || cx->engine->turns.processors;
     if (needed && !cx->engine->watchdog.started) start_watchdog(cx->engine);
 }
 
@@ -132,8 +138,7 @@ static void start_sampling(zl_context *cx, int64_t period) {
     pthread_mutex_unlock(&timer->lock);
     start_watchdog(engine);
     pthread_mutex_lock(&engine->lock);
-    engine->watchdog.is_hurried = true;
-    pthread_cond_signal(&engine->watchdog.wake);
+    zl_watchdog_hurry(engine);
     pthread_mutex_unlock(&engine->lock);
 }
 
