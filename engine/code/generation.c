@@ -13,6 +13,8 @@ static const size_t reserved_size = (size_t)4 << 30;
 
 enum { SMALL_PAGES_SIZE = 512 << 10, HUGE_PAGE_SIZE = 2 << 20, FIRST_BUCKET_COUNT = 1024 };
 
+static const size_t mapping_size = HUGE_PAGE_SIZE + ZL_CODE_AREA_SIZE + reserved_size;
+
 // An item's address, with some bits of its hash above it, so that a probe seldom touches an item that does not match.
 typedef _Atomic uint64_t bucket;
 enum { ADDRESS_BITS = 48 };
@@ -29,14 +31,15 @@ void *zl_generation_try_alloc(zl_generation *generation, size_t size) {
 
 zl_generation *zl_generation_create(uint64_t serial, const zl_catalog *catalog) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    char *mapping = mmap(NULL, ZL_CODE_AREA_SIZE + reserved_size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    char *mapping = mmap(NULL, mapping_size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (mapping == MAP_FAILED) return NULL;
-    char *range = mapping + ZL_CODE_AREA_SIZE;
+    char *range = (char *)zl_round_up((uintptr_t)mapping, HUGE_PAGE_SIZE) + ZL_CODE_AREA_SIZE;
     // A small script stays on small pages; an application's code gets huge ones.
     char *huge = (char *)zl_round_up((uintptr_t)range + SMALL_PAGES_SIZE, HUGE_PAGE_SIZE);
     madvise(huge, (size_t)(range + reserved_size - huge), MADV_HUGEPAGE);
     zl_generation *generation = (zl_generation *)(huge - SMALL_PAGES_SIZE);
-    generation->code_area = mapping;
+    generation->mapping = mapping;
+    generation->code_area = range - ZL_CODE_AREA_SIZE;
     generation->base = (char *)generation;
     generation->used = zl_round_up(sizeof *generation, 64);
     generation->serial = serial;
@@ -52,7 +55,7 @@ zl_generation *zl_generation_create(uint64_t serial, const zl_catalog *catalog) 
 void zl_generation_destroy(zl_generation *generation) {
     zl_jit_destroy(generation);
     pthread_mutex_destroy(&generation->lock);
-    munmap(generation->code_area, ZL_CODE_AREA_SIZE + reserved_size);
+    munmap(generation->mapping, mapping_size);
 }
 
 static _Noreturn void report_full(zl_context *cx) {

@@ -14,7 +14,7 @@ typedef struct zl_shared_set {
 enum { ZL_CODE_AREA_SIZE = 256 << 20 };
 
 struct zl_generation {
-
+    char *mapping;
     char *base;
     _Atomic size_t used;
     uint64_t serial;           // Unique in the process.

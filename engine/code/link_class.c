@@ -70,7 +70,7 @@ static void adopt_members(zl_linker *linker) {
         zl_adopt_property(linker, entry->item);
     }
     ZL_TABLE_EACH (&declaration->methods, entry) {
-        zl_table_set(cx, &class->methods, entry->key, zl_function_copy(cx, entry->item, class));
+        zl_table_set(cx, &class->methods, entry->key, zl_claim_method(cx, entry->item, class));
     }
 }
 

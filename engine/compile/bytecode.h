@@ -1,5 +1,5 @@
-// The form of compiled code. A function's constants follow its instructions in one block, so that a copy of the
-// block, with its own inline caches, needs no fixing up.
+// The form of compiled code. A function's constants follow its instructions in one block. Each copy of a function
+// unpacks a block of its own, with its own inline caches, when it first runs.
 #pragma once
 #include "compile/opcodes.h"
 #include "value/object.h"
@@ -172,14 +172,14 @@ typedef struct zl_constant_declaration {
 
 typedef struct zl_body {
     uint32_t instruction_count;
-    uint32_t code_size; // With the constants.
+    uint32_t constant_count;
     uint32_t live_range_count;
     uint32_t try_count;
     uint32_t static_count;
-    bool runs_anything;   // More than declarations and the return of a constant.
-    bool uses_names;      // Its variables can be reached by name.
-    bool has_checkpoint;  // It calls zlife_checkpoint(), which only the interpreter can return from twice.
-    _Atomic bool claimed; // The first scoped copy runs the original's code; later ones copy it.
+    bool runs_anything;  // More than declarations and the return of a constant.
+    bool uses_names;     // Its variables can be reached by name.
+    bool has_checkpoint; // It calls zlife_checkpoint(), which only the interpreter can return from twice.
+    const uint8_t *packed_code;
     const uint32_t *lines;
     zl_string *const *local_names;
     const zl_live_range *live_ranges; // In the order that they end.

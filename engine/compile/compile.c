@@ -154,7 +154,7 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
     unit->declaration_count = compiler->declarations.count;
     unit->declarations =
         zl_generation_copy(cx, compiler->declarations.items, unit->declaration_count * sizeof(zl_early_declaration));
-    unit->size = zl_generation_size(cx) - size_before;
+    unit->size += zl_generation_size(cx) - size_before;
     return_workspace(cx, space);
     return unit;
 }
@@ -177,36 +177,30 @@ const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char
     return unit;
 }
 
-static zl_instruction *copy_code(zl_context *cx, const zl_function *function) {
-    const zl_body *body = function->body;
-    zl_instruction *code = zl_generation_alloc(cx, body->code_size);
-    for (uint32_t i = 0; i < body->instruction_count; i++) {
-        // Other threads may be writing the original's handlers and caches, so those are not even read.
-        bool caches = zl_opcode_traits[function->code[i].opcode] & ZL_CACHES;
-        memcpy(&code[i].a, &function->code[i].a, offsetof(zl_instruction, cache) - offsetof(zl_instruction, a));
-        if (!caches) code[i].pointer = function->code[i].pointer;
-    }
-    size_t constants_size = body->code_size - body->instruction_count * sizeof *code;
-    memcpy(code + body->instruction_count, function->code + body->instruction_count, constants_size);
-    return code;
+static zl_function *give_scope(zl_context *cx, zl_function *function, const zl_class *scope) {
+    function->scope = scope;
+    zl_prepare_function(function);
+    zl_observe_function(cx, function);
+    return function;
 }
 
-zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope) {
+// Another thread may be linking or running the model. Whatever it changes is set afresh here, or by the caller.
+__attribute__((no_sanitize("thread"))) zl_function *zl_function_copy(zl_context *cx, const zl_function *function,
+                                                                     const zl_class *scope) {
+    enum { START = offsetof(zl_function, by_reference), SIZE = offsetof(zl_function, variants) - START };
     zl_function *copy = zl_generation_alloc(cx, sizeof *copy);
-    // The entries are left out, since another thread may be changing them.
-    size_t start = offsetof(zl_function, interpreted);
-    memcpy((char *)copy + start, (const char *)function + start, offsetof(zl_function, variants) - start);
-    copy->code = function->code;
-    copy->scope = scope;
-    zl_body *body = (zl_body *)function->body;
+    __builtin_memcpy_inline((char *)copy + START, (const char *)function + START, SIZE);
+    if (copy->body && copy->body->static_count) copy->statics_slot = zl_new_slot(cx);
+    return give_scope(cx, copy, scope);
+}
 
-    // Only methods and hooks never run without a scope.
-    bool original_runs = function->flags & (ZL_FUNCTION_CLOSURE | ZL_FUNCTION_THUNK | ZL_FUNCTION_SCRIPT);
-    bool copies_code =
-        body && (original_runs || !(function->flags & ZL_VISIBILITY) || atomic_exchange(&body->claimed, true));
-    if (copies_code) copy->code = copy_code(cx, function);
-    (copies_code ? zl_prepare_function : zl_prepare_entry)(copy);
-    zl_observe_function(cx, copy);
-    if (body && body->static_count) copy->statics_slot = zl_new_slot(cx);
-    return copy;
+zl_function *zl_claim_method(zl_context *cx, const zl_function *declared, const zl_class *scope) {
+    zl_function *method = (zl_function *)declared;
+    // Linking would clear ZL_OVERRIDE, which the next class still needs.
+    if (!atomic_exchange(&method->is_claimed, true) && !(method->flags & ZL_OVERRIDE))
+        return give_scope(cx, method, scope);
+    method = zl_function_copy(cx, declared, scope);
+    method->flags &= ~ZL_SHADOWS_PRIVATE;
+    method->prototype = NULL;
+    return method;
 }

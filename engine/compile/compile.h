@@ -52,6 +52,8 @@ const zl_unit *zl_compile_builtin(zl_context *cx, const char *source, const char
 // A copy of a compiled function for one class, with inline caches and static variables of its own. The linker may
 // change the copy until it publishes the class.
 zl_function *zl_function_copy(zl_context *cx, const zl_function *function, const zl_class *scope);
+// The same for a declaration's method. Most are linked only once, so the first class gets the method itself.
+zl_function *zl_claim_method(zl_context *cx, const zl_function *declared, const zl_class *scope);
 
 // int, self, mixed and so on, also as the last part of a qualified name.
 bool zl_is_reserved_class_name(const zl_string *name);
@@ -89,7 +91,12 @@ void zl_describe_builtin_constant(zl_context *cx, const zl_string *class_name, z
 zl_value zl_enum_cases(zl_context *cx, zl_frame *frame);
 zl_value zl_enum_from(zl_context *cx, zl_frame *frame);
 zl_value zl_enum_try_from(zl_context *cx, zl_frame *frame);
-// Chooses the function's entry point and the handler of each instruction.
+// Chooses the function's entry point.
 void zl_prepare_function(zl_function *function);
-// The part of that for a copy which shares its code.
-void zl_prepare_entry(zl_function *function);
+extern const zl_instruction zl_packed_code;
+const zl_instruction *zl_unpack_function(zl_context *cx, const zl_function *function);
+
+// For a function that may never have run.
+ZL_INLINE const zl_instruction *zl_code_of(zl_context *cx, const zl_function *function) {
+    return ZL_UNLIKELY(function->code == &zl_packed_code) ? zl_unpack_function(cx, function) : function->code;
+}

@@ -39,6 +39,10 @@ typedef struct zl_compiler {
         bool seen_unbraced;
         bool inside;
     } namespaces;
+    struct {
+        uint8_t *bytes;
+        size_t size;
+    } packing; // Room for one function's packed code.
     jmp_buf on_error;
 } zl_compiler;
 

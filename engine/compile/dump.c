@@ -41,7 +41,7 @@ static void add_operand(zl_context *cx, zl_buffer *buffer, const zl_function *fu
 
 void zl_dump_function(zl_context *cx, zl_buffer *buffer, const zl_function *function) {
     for (int32_t i = 0; i < (int32_t)function->body->instruction_count; i++) {
-        const zl_instruction *ip = &function->code[i];
+        const zl_instruction *ip = &zl_code_of(cx, function)[i];
         uint32_t traits = zl_opcode_traits[ip->opcode];
         zl_buffer_format(cx, buffer, "%5d  line %-5u %-18s", i, function->body->lines[i], opcode_names[ip->opcode]);
         add_operand(cx, buffer, function, ip, zl_kind_a(ip), ip->a);

@@ -1,6 +1,7 @@
 // Building one function's instructions, and laying them out in the generation.
 #include "compile/emitter.h"
 #include "compile/observe.h"
+#include "compile/packing.h"
 
 const unsigned char zl_opcode_traits[ZL_OPCODE_COUNT] = {
 #define TRAITS(opcode, function, traits) traits,
@@ -278,7 +279,26 @@ static bool uses_names(const zl_emitter *emitter) {
            zl_find_local(emitter, ZL_STR("http_response_header")).kind == ZL_LOCAL;
 }
 
-static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
+static const uint8_t *pack_code(zl_compiler *compiler) {
+    const zl_emitter *emitter = compiler->emitter;
+    size_t most = ((size_t)emitter->code.count + emitter->constants.count) * ZL_MOST_PACKED_SIZE;
+    if (most > compiler->packing.size) {
+        compiler->packing.size = 2 * most;
+        compiler->packing.bytes = zl_arena_alloc(compiler->arena, 2 * most);
+    }
+    uint8_t *end = compiler->packing.bytes;
+    for (uint32_t i = 0; i < emitter->code.count; i++) {
+        zl_instruction instruction = lay_out(emitter, i);
+        end = zl_pack_instruction(end, &instruction);
+    }
+    for (uint32_t i = 0; i < emitter->constants.count; i++)
+        end = zl_pack_constant(compiler->cx, end, emitter->constants.items[i]);
+    return zl_generation_copy(compiler->cx, compiler->packing.bytes, (size_t)(end - compiler->packing.bytes));
+}
+
+static zl_body *make_body(zl_compiler *compiler) {
+    zl_context *cx = compiler->cx;
+    zl_emitter *emitter = compiler->emitter;
     for (uint32_t i = 0; i < emitter->live_ranges.count; i++) {
         zl_live_range *range = &emitter->live_ranges.items[i];
         range->offset = temporary_offset(emitter, (uint32_t)range->offset);
@@ -294,13 +314,14 @@ static zl_body *make_body(zl_context *cx, zl_emitter *emitter) {
         lines[i] = emitter->code.items[i].line;
     *body = (zl_body){
         .instruction_count = count,
-        .code_size = (uint32_t)(count * sizeof(zl_instruction) + emitter->constants.count * sizeof(zl_value)),
+        .constant_count = emitter->constants.count,
         .live_range_count = emitter->live_ranges.count,
         .try_count = emitter->try_regions.count,
         .static_count = emitter->statics.count,
         .runs_anything = runs_anything(emitter),
         .uses_names = uses_names(emitter),
         .has_checkpoint = emitter->has_checkpoint,
+        .packed_code = pack_code(compiler),
         .lines = lines,
         .local_names = KEEP(cx, emitter->locals),
         .live_ranges = KEEP(cx, emitter->live_ranges),
@@ -320,14 +341,8 @@ void zl_end_function(zl_compiler *compiler) {
     }
     zl_resolve_gotos(compiler);
     finish_switch_tables(compiler);
-    function->body = make_body(cx, emitter);
-    zl_instruction *code = zl_generation_alloc(cx, function->body->code_size);
-    for (uint32_t i = 0; i < emitter->code.count; i++)
-        code[i] = lay_out(emitter, i);
-    if (emitter->constants.count) {
-        memcpy(code + emitter->code.count, emitter->constants.items, emitter->constants.count * sizeof(zl_value));
-    }
-    function->code = code;
+    function->body = make_body(compiler);
+    compiler->unit->size += zl_unpacked_size(function->body);
     function->local_count = emitter->locals.count;
     function->capture_count = emitter->captures.count;
     function->frame_size = (uint32_t)temporary_offset(emitter, emitter->temporary_peak);

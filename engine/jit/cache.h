@@ -36,6 +36,7 @@ typedef struct zl_jit {
     zl_arena arena;
     uint8_t *writable; // Another view of the generation's code area; NULL when the system refuses one.
     size_t used[JIT_SECTIONS];
+    size_t collapsed;  // How far the hot section has been moved to huge pages.
     size_t unreleased; // Bytes written since the writable view last gave up its pages.
     jit_stubs stubs;
     const void *targets[JIT_TARGET_TABLE_SIZE]; // C functions, which are too far away to call directly.

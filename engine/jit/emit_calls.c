@@ -1,5 +1,6 @@
 // Machine code for calls, counts, exits, and a function's own beginning and end.
 #include "jit/emitter.h"
+#include "jit/packing.h"
 
 enum { WORD = sizeof(uint64_t) };
 
@@ -34,50 +35,23 @@ static jit_step locate(const x86_emitter *emitter, jit_step step, const ir_node 
     if (!ir_is_constant(node)) {
         step.source = node->place == X86_NONE ? JIT_FROM_STACK : JIT_FROM_REGISTER;
         step.value = node->place == X86_NONE ? node->spill - 1 : node->place;
-    } else if (x86_fits_32(node->constant)) {
-        step.source = JIT_FROM_VALUE;
-        step.value = (int32_t)node->constant;
     } else {
-        step.source = offset <= UINT32_MAX ? JIT_FROM_GENERATION : JIT_FROM_NEXT_STEP;
-        step.value = (int32_t)offset;
+        step.source = offset <= UINT32_MAX ? JIT_FROM_GENERATION : JIT_FROM_VALUE;
+        step.value = offset <= UINT32_MAX ? (int64_t)offset : node->constant;
     }
     return step;
 }
 
-// Gives its distance from the record at `start`. It is written only if there is no copy within reach.
-static int16_t write_step(x86_emitter *emitter, uint32_t start, jit_step step, const ir_snapshot *values) {
-    enum { UNIT = _Alignof(jit_step) };
-    x86_section *exits = &emitter->sections[JIT_EXITS];
-    const ir_node *node = step.source == JIT_FROM_NODE ? values->nodes[step.value] : NULL;
-    if (node) step = locate(emitter, step, node);
-    uint64_t words[2] = {0, node ? (uint64_t)node->constant : 0};
-    memcpy(words, &step, sizeof step);
-    size_t size = step.source == JIT_FROM_NEXT_STEP ? sizeof words : sizeof step;
-    uint32_t *known = &emitter->known_steps[(words[0] * 0x9E3779B97F4A7C15U >> 40) % ZL_COUNT_OF(emitter->known_steps)];
-    if (!*known || *known + (uint32_t)INT16_MAX * UNIT < start || *known + size > exits->bytes.count ||
-        memcmp(exits->bytes.items + *known, words, size) != 0) {
-        x86_align(exits, UNIT);
-        *known = exits->bytes.count;
-        x86_bytes(exits, words, size);
-    }
-    return (int16_t)((int32_t)(*known - start) / UNIT);
-}
-
-// `between` is what lies on the stack between the return address that C sees and the code's stack slots.
-static void write_record(x86_emitter *emitter, const ir_snapshot *values, uint32_t saved, int32_t between) {
+static void write_record(x86_emitter *emitter, const ir_snapshot *values, uint32_t saved) {
     x86_section *exits = &emitter->sections[JIT_EXITS];
     const jit_snapshot *snapshot = (const jit_snapshot *)values;
     jit_exit record = *snapshot->record;
     record.saved = saved;
-    record.stack_offset = (uint16_t)(sizeof(zl_hidden_frames) + (size_t)between);
-    x86_align(exits, _Alignof(jit_exit));
-    uint32_t start = exits->bytes.count;
-    x86_bytes(exits, &record, sizeof record);
-    for (uint32_t i = 0; i < record.step_count; i++)
-        x86_number(exits, 0, sizeof *record.steps);
+    jit_pack_record(exits, &record);
     for (uint32_t i = 0; i < record.step_count; i++) {
-        int16_t distance = write_step(emitter, start, snapshot->steps[i], values);
-        memcpy(exits->bytes.items + start + sizeof record + i * sizeof distance, &distance, sizeof distance);
+        jit_step step = snapshot->steps[i];
+        if (step.source == JIT_FROM_NODE) step = locate(emitter, step, values->nodes[step.value]);
+        jit_pack_step(exits, &step, i ? snapshot->steps[i - 1].word : 0);
     }
 }
 
@@ -87,16 +61,12 @@ static void mark_record(x86_emitter *emitter, x86_section *code) {
     x86_aim(code, code->bytes.count, x86_here(&emitter->sections[JIT_EXITS]));
 }
 
-static void write_stub_record(x86_emitter *emitter, const ir_snapshot *snapshot, uint32_t saved) {
-    write_record(emitter, snapshot, saved, (__builtin_popcount(saved) + 1) * WORD);
-}
-
 const uint8_t *x86_exit_for(x86_emitter *emitter, const ir_snapshot *snapshot) {
     if (snapshot == emitter->last_taken) return emitter->last_exit;
     emitter->last_taken = snapshot;
     emitter->last_exit = x86_here(&emitter->sections[JIT_EXITS]);
     x86_call(&emitter->sections[JIT_EXITS], emitter->jit->stubs.exit);
-    write_stub_record(emitter, snapshot, X86_GENERAL | X86_FLOATS);
+    write_record(emitter, snapshot, X86_GENERAL | X86_FLOATS);
     return emitter->last_exit;
 }
 
@@ -110,7 +80,7 @@ static void emit_destruction(x86_emitter *emitter, const ir_node *node, x86_regi
     x86_call(aside, node->operation == IR_RELEASE ? emitter->jit->stubs.destroy[has_floats] : emitter->jit->stubs.free);
     if (node->snapshot) mark_record(emitter, aside);
     x86_aim(aside, x86_jump_forward(aside, X86_ALWAYS), x86_here(code));
-    if (node->snapshot) write_stub_record(emitter, node->snapshot, X86_GENERAL | (has_floats ? X86_FLOATS : 0));
+    if (node->snapshot) write_record(emitter, node->snapshot, X86_GENERAL | (has_floats ? X86_FLOATS : 0));
     emitter->code = code;
 }
 
@@ -168,7 +138,7 @@ void x86_emit_call(x86_emitter *emitter, ir_node *node) {
     x86_unary_op(code, X86_CALL, 4, jit_target(emitter->jit, code, (const void *)node->constant));
     if (node->snapshot) {
         mark_record(emitter, code);
-        write_record(emitter, node->snapshot, saved, emitter->pushed);
+        write_record(emitter, node->snapshot, saved);
     }
     bool restores_rdx = saved >> RDX & 1 && second_result(node);
     if (restores_rdx) x86_move(code, x86_in(R11), x86_in(RDX));

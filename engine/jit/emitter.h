@@ -59,7 +59,7 @@ typedef struct x86_emitter {
     const ir_node *in_rax;         // A result that its overflow check has computed already.
     const ir_snapshot *last_taken; // While no value has moved, guards with this snapshot share an exit.
     const uint8_t *last_exit;
-    uint32_t known_steps[512]; // By hash, where a step has been written among the exits.
+
     const uint8_t *start;
     const uint8_t *direct_entry;
 } x86_emitter;

@@ -1,60 +1,67 @@
 // Rebuilding the interpreter's frames from compiled code: for good when a guard fails or something throws, and for a
 // while when a destructor or a fatal error needs to see them.
-#include "jit/exit.h"
+#include "jit/packing.h"
 
 // One exit's view of the machine.
 typedef struct departure {
     zl_context *cx;
     const zl_hidden_frames *stack;
-    const jit_exit *record;
+    jit_exit record;
+    const uint8_t *steps;
     const jit_scope *scope;
     zl_frame *outermost;
     zl_value hands[JIT_HANDS];
 } departure;
 
-static const jit_exit *record_at(const uint8_t *address) {
-    return (const jit_exit *)zl_round_up((uintptr_t)address, _Alignof(jit_exit));
-}
-
-static const jit_exit *record_of_call(const zl_hidden_frames *stack) {
+static const uint8_t *record_of_call(const zl_hidden_frames *stack) {
     const uint8_t *end = stack->return_address + 1 + sizeof(int32_t);
     int32_t distance;
     memcpy(&distance, stack->return_address + 1, sizeof distance);
-    return record_at(end + distance);
+    return end + distance;
 }
 
-static departure depart(zl_context *cx, const zl_hidden_frames *stack, const jit_exit *record) {
-    return (departure){cx, stack, record, (const jit_scope *)(cx->code_base + record->scope),
-                       (zl_frame *)(stack->frame_register - JIT_FRAME_BIAS)};
+static departure depart(zl_context *cx, const zl_hidden_frames *stack, const uint8_t *record) {
+    departure from = {cx, stack, .outermost = (zl_frame *)(stack->frame_register - JIT_FRAME_BIAS)};
+    from.steps = jit_unpack_record(record, &from.record);
+    from.scope = (const jit_scope *)(cx->code_base + from.record.scope);
+    return from;
 }
 
 static uint64_t *word_at(departure *from, uint32_t word) {
     return word < 2 * JIT_HANDS ? (uint64_t *)from->hands + word : (uint64_t *)from->outermost + word - 2 * JIT_HANDS;
 }
 
+// An odd number of saved registers is followed by padding, or by a stub's return address.
 static const uint64_t *stack_slots(const departure *from) {
-    return (const uint64_t *)((const char *)from->stack + from->record->stack_offset);
+    return from->stack->saved + zl_round_up((size_t)__builtin_popcount(from->record.saved), 2);
 }
 
 static uint64_t source_of(const departure *from, const jit_step *step) {
-    uint64_t word;
     switch (step->source) {
     case JIT_FROM_REGISTER:
-        return from->stack->saved[__builtin_popcount(from->record->saved & ((1U << step->value) - 1))];
+        return from->stack->saved[__builtin_popcount(from->record.saved & ((1U << step->value) - 1))];
     case JIT_FROM_STACK: return stack_slots(from)[step->value];
     case JIT_FROM_GENERATION: return (uintptr_t)from->cx->code_base + (uint32_t)step->value;
-    case JIT_FROM_NEXT_STEP: memcpy(&word, step + 1, sizeof word); return word;
+
     default: return (uint64_t)step->value;
     }
 }
 
-static const jit_step *step_of(const jit_exit *record, uint32_t index) {
-    return (const jit_step *)((const char *)record + record->steps[index] * (ptrdiff_t)_Alignof(jit_step));
+typedef struct step_reader {
+    const uint8_t *next;
+    uint32_t left;
+    jit_step step;
+} step_reader;
+
+static const jit_step *read_step(step_reader *reader) {
+    if (reader->left-- == 0) return NULL;
+    reader->next = jit_unpack_step(reader->next, &reader->step);
+    return &reader->step;
 }
 
-#define EACH_STEP(record, step)                                                                                        \
-    for (uint32_t index = 0; index < (record)->step_count; index++)                                                    \
-        for (const jit_step *step = step_of(record, index); step; step = NULL)
+#define EACH_STEP(from, step)                                                                                          \
+    step_reader reader = {(from)->steps, (from)->record.step_count};                                                   \
+    for (const jit_step *step; (step = read_step(&reader));)
 
 static void apply(departure *from, const jit_step *step) {
     uint64_t *word = word_at(from, step->word);
@@ -67,7 +74,7 @@ static void apply(departure *from, const jit_step *step) {
         *word = zl_indirect(NULL, (void *)source_of(from, step), step->action == JIT_SET_OBJECT_OWNER).tag;
         break;
     case JIT_UNDEFINE:
-        for (int32_t i = 0; i < step->value; i++)
+        for (int64_t i = 0; i < step->value; i++)
             value[i].tag = ZL_UNDEFINED;
         break;
     case JIT_RETAIN:
@@ -85,11 +92,11 @@ static zl_frame *frame_of(const departure *from, const jit_scope *scope) {
 }
 
 static void rebuild_frames(departure *from) {
-    EACH_STEP(from->record, step) apply(from, step);
+    EACH_STEP(from, step) apply(from, step);
     zl_frame *innermost = frame_of(from, from->scope);
-    if (from->record->kind == JIT_EXIT_LEFT) return;
-    innermost->ip = from->scope->function->code + from->record->position;
-    if (from->record->kind == JIT_EXIT_LEAVING) innermost->flags |= ZL_FRAME_LEAVING;
+    if (from->record.kind == JIT_EXIT_LEFT) return;
+    innermost->ip = from->scope->function->code + from->record.position;
+    if (from->record.kind == JIT_EXIT_LEAVING) innermost->flags |= ZL_FRAME_LEAVING;
     for (const jit_scope *scope = from->scope; scope->caller; scope = scope->caller) {
         zl_frame *frame = frame_of(from, scope);
         frame->function = scope->function;
@@ -102,13 +109,13 @@ static void rebuild_frames(departure *from) {
 
 // The frames keep what was written to them; only the hands have to be filled again.
 static void recover_hands(departure *from) {
-    EACH_STEP(from->record, step) {
+    EACH_STEP(from, step) {
         if (step->word < 2 * JIT_HANDS && step->action <= JIT_UNDEFINE) apply(from, step);
     }
 }
 
 static void give_back_counts(departure *from) {
-    EACH_STEP(from->record, step) {
+    EACH_STEP(from, step) {
         zl_value *value = (zl_value *)word_at(from, step->word);
         bool is_value = step->action == JIT_RETAIN || step->action == JIT_RETAIN_MARKED;
         if (step->action == JIT_RETAIN_OBJECT || (is_value && zl_is_counted(*value))) value->counted->refs--;
@@ -138,13 +145,13 @@ zl_next jit_finish_call_with(zl_context *cx, zl_frame *frame, const zl_instructi
 
 static jit_continuation first_continuation(departure *from, zl_frame *frame) {
     zl_context *cx = from->cx;
-    switch (from->record->kind) {
+    switch (from->record.kind) {
     case JIT_EXIT_BEFORE: return (jit_continuation){jit_interpret, frame->ip};
     case JIT_EXIT_FINISHING:
         return continue_at(jit_finish_call_with(cx, frame, frame->ip, from->hands[JIT_RESULT_HAND]));
     case JIT_EXIT_INTERRUPT:
         zl_ensure_stack(cx, frame, frame->function->frame_size);
-        return continue_at(zl_finish_jump(cx, frame->function->code + from->record->target));
+        return continue_at(zl_finish_jump(cx, frame->function->code + from->record.target));
     case JIT_EXIT_RAISING: return continue_at(NULL);
 
     default: return raising_to_caller;
@@ -153,8 +160,8 @@ static jit_continuation first_continuation(departure *from, zl_frame *frame) {
 
 // Inlined frames run to their ends here. The outermost one goes on once the code's native frame is gone.
 static jit_continuation resume(departure *from) {
-    if (from->record->kind == JIT_EXIT_LEAVING) zl_leave_frame(from->cx, frame_of(from, from->scope));
-    EACH_STEP(from->record, step) {
+    if (from->record.kind == JIT_EXIT_LEAVING) zl_leave_frame(from->cx, frame_of(from, from->scope));
+    EACH_STEP(from, step) {
         if (step->action == JIT_RELEASE) zl_release(from->cx, *(zl_value *)word_at(from, step->word));
     }
     const jit_scope *scope = from->scope;
@@ -169,7 +176,7 @@ static jit_continuation resume(departure *from) {
 }
 
 static JIT_RACY void count(departure *from) {
-    const jit_exit *record = from->record;
+    const jit_exit *record = &from->record;
     const zl_function *function = from->scope->function;
     jit_count_exit(from->cx, from->scope->entry, function, record->position, record->digest);
     if (record->kind == JIT_EXIT_FINISHING)
@@ -185,9 +192,9 @@ static int32_t next_stress_interval(zl_context *cx) {
 }
 
 jit_continuation jit_take_exit(zl_context *cx, zl_hidden_frames *stack) {
-    departure from = depart(cx, stack, record_at(stack->return_address));
+    departure from = depart(cx, stack, stack->return_address);
     rebuild_frames(&from);
-    if (from.record->counts && !cx->exception) count(&from);
+    if (from.record.counts && !cx->exception) count(&from);
     if (cx->guards_to_pass <= 0) cx->guards_to_pass = next_stress_interval(cx);
     return resume(&from);
 }

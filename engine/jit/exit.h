@@ -52,28 +52,28 @@ typedef enum jit_source : uint8_t {
     JIT_FROM_STACK,
     JIT_FROM_VALUE,
     JIT_FROM_GENERATION, // `value` is an offset in it.
-    JIT_FROM_NEXT_STEP,  // Whose eight bytes are the word.
-    JIT_FROM_NODE,       // Until the code is emitted.
+
+    JIT_FROM_NODE, // Until the code is emitted.
 } jit_source;
 
 typedef struct jit_step {
     uint16_t word; // Two to a slot.
     jit_action action;
     jit_source source;
-    int32_t value;
+    int64_t value;
 } jit_step;
 
 typedef struct jit_exit {
     uint32_t scope; // As an offset in the generation.
     uint32_t position;
     uint32_t target;
-    uint32_t saved;        // A bit for each register that is on the stack.
-    uint16_t stack_offset; // From the zl_hidden_frames to the code's own stack slots.
+    uint32_t saved; // A bit for each register that is on the stack.
+
     uint16_t step_count;
     uint16_t digest; // Of the instruction's feedback, if this exit counts against the code.
     jit_exit_kind kind;
     bool counts;
-    int16_t steps[]; // Distances, in units of a step's alignment. Nearby records share most of their steps.
+
 } jit_exit;
 
 // The top of the native stack as compiled code calls C.

@@ -35,7 +35,7 @@ static void leave_through_handler(jit_builder *builder) {
         jit_own(builder, slot);
     jit_publish_as_current(builder);
     ir_end(builder->graph, IR_LEAVE_FOR, IR_INPUTS(ir_pointer(builder->graph, builder->at.ip)))->constant =
-        (intptr_t)builder->at.site.handler;
+        (intptr_t)zl_choose_single_handler(builder->at.ip);
 }
 
 static bool is_call(const zl_instruction *ip) {

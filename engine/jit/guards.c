@@ -8,7 +8,7 @@ typedef struct description {
 } description;
 
 static void add_step(description *made, uint32_t word, jit_action action, ir_node *node) {
-    jit_step step = {(uint16_t)word, action, node ? JIT_FROM_NODE : JIT_FROM_NOWHERE, (int32_t)made->nodes.count};
+    jit_step step = {(uint16_t)word, action, node ? JIT_FROM_NODE : JIT_FROM_NOWHERE, made->nodes.count};
     *ZL_PUSH(made->builder->arena, made->steps) = step;
     if (node) *ZL_PUSH(made->builder->arena, made->nodes) = node->operation == IR_REINTERPRET ? node->inputs[0] : node;
 }

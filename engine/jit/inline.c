@@ -3,7 +3,7 @@
 
 enum {
     TINY_SIZE = 8, // Smaller than the call would be.
-    SMALL_SIZE = 30,
+    SMALL_SIZE = 16,
     LOOP_SIZE = 80, // For a call that runs on each turn of a loop.
     TOTAL_SIZE = 320,
     BODY_LIMIT = 240,

@@ -63,7 +63,7 @@ typedef struct jit_entry {
 } jit_entry;
 
 typedef struct jit_site {
-    zl_handler handler; // The interpreter's own.
+
     jit_entry *entry;
     uint16_t count;
     uint16_t traits;

@@ -16,14 +16,13 @@ static jit_site *site_of(const zl_frame *frame, const zl_instruction *ip) {
 }
 
 static ZL_HANDLER(record) {
-    jit_site *site = site_of(frame, ip);
-    jit_record(cx, frame, ip, site);
-    ZL_TAIL site->handler(cx, frame, ip);
+    jit_record(cx, frame, ip, site_of(frame, ip));
+    ZL_TAIL zl_choose_single_handler(ip)(cx, frame, ip);
 }
 
 JIT_RACY ZL_HANDLER(jit_interpret) {
     if (jit_profile_of(frame->function)->is_recording) ZL_TAIL record(cx, frame, ip);
-    ZL_TAIL site_of(frame, ip)->handler(cx, frame, ip);
+    ZL_TAIL zl_choose_single_handler(ip)(cx, frame, ip);
 }
 
 static JIT_RACY void set_recording(const zl_function *function, bool is_recording) {
@@ -31,8 +30,8 @@ static JIT_RACY void set_recording(const zl_function *function, bool is_recordin
     if (profile->is_recording == is_recording) return;
     profile->is_recording = is_recording;
     for (uint32_t i = 0; i < function->body->instruction_count; i++) {
-        if (!profile->sites[i].entry)
-            set_handler(&function->code[i].handler, is_recording ? record : profile->sites[i].handler);
+        const zl_instruction *ip = &function->code[i];
+        if (!profile->sites[i].entry) set_handler(&ip->handler, is_recording ? record : zl_choose_single_handler(ip));
     }
 }
 
@@ -69,13 +68,13 @@ static void make_profile(zl_context *cx, const zl_function *function) {
     uint32_t count = function->body->instruction_count;
     zl_profile *profile = zl_generation_alloc(cx, sizeof *profile + count * sizeof(jit_site));
     profile->call = (jit_entry){function, .is_call = true};
-    for (uint32_t i = 0; i < count; i++)
-        profile->sites[i].handler = zl_choose_single_handler(&function->code[i]);
+
     visit_entries(function, add_entry, (void *[]){cx, profile});
     atomic_compare_exchange_strong(&((zl_function *)function)->profile, &(zl_profile *){NULL}, profile);
 }
 
 static void start_recording(zl_context *cx, const zl_function *function) {
+    zl_code_of(cx, function);
     if (!jit_profile_of(function)) make_profile(cx, function);
     set_recording(function, true);
 }
@@ -153,7 +152,7 @@ static ZL_HANDLER(watch_instruction) {
     ZL_TAIL handler_of_watched(cx, frame, ip)(cx, frame, ip);
 }
 
-static void watch(const zl_function *function, uint32_t position, bool is_loop, void *data) {
+static JIT_RACY void watch(const zl_function *function, uint32_t position, bool is_loop, void *data) {
     ((zl_instruction *)function->code)[position].handler = watch_instruction;
 }
 
@@ -188,8 +187,8 @@ JIT_RACY void jit_install(jit_entry *entry, zl_handler code, zl_handler direct) 
     zl_profile *profile = jit_profile_of(function);
     profile->waiting_count--;
     if (!code) {
-        if (!entry->is_call && !entry->code)
-            set_handler(&function->code[entry->position].handler, profile->sites[entry->position].handler);
+        const zl_instruction *ip = &function->code[entry->position];
+        if (!entry->is_call && !entry->code) set_handler(&ip->handler, zl_choose_single_handler(ip));
         return;
     }
     entry->code = code;

@@ -293,7 +293,8 @@ static void push(zl_worker **list, zl_worker *worker) {
 static zl_worker *find_worker(zl_engine *engine) {
     if (engine->idle) return pop(&engine->idle);
     if (!engine->emptied) engine->emptied = create_worker(engine);
-    if (!engine->emptied || !(engine->emptied->cx = zl_context_create(engine))) return NULL;
+    if (engine->emptied) engine->emptied->cx = zl_context_create(engine, engine->options.serves_many);
+    if (!engine->emptied || !engine->emptied->cx) return NULL;
     engine->context_count++;
     return pop(&engine->emptied);
 }
@@ -312,7 +313,7 @@ zl_worker *zl_engine_take_worker(zl_engine *engine) {
     zl_generation *generation = engine->generation;
     zl_worker *worker = generation ? find_worker(engine) : NULL;
     if (worker) {
-        zl_turn_begin( &worker->turn);
+        zl_turn_begin(&worker->turn);
         generation->pins++;
         engine->request_count++;
         if (board && !worker->status) worker->status = zl_status_claim_slot(board);

@@ -28,7 +28,8 @@ void zl_turns_configure(zl_context *cx);
 // How many requests run at once when none of them blocks.
 uint32_t zl_turns_least(const zl_turns *turns);
 
-// These are called under the engine's lock. The first gives it up while it waits, and is followed by one of the next two.
+// These are called under the engine's lock. The first gives it up while it waits, and is followed by one of the next
+// two.
 void zl_turn_await(zl_engine *engine);
 void zl_turn_begin(zl_turn *turn);
 void zl_turn_pass(zl_engine *engine);

@@ -180,10 +180,10 @@ typedef zl_value (*zl_native_glue)(zl_context *cx, zl_frame *frame);
 
 struct zl_function {
     zl_handler entry;
-    const zl_instruction *code;
-    zl_handler direct;      // For compiled callers, which have checked the arguments and filled in the defaults.
-    zl_handler interpreted; // The entry for as long as there is no machine code.
-    uint64_t by_reference;  // A bit for each of the first 63 arguments; the top one says "look at the parameters".
+    const zl_instruction *code; // Until it first runs, one instruction that unpacks the real ones.
+    zl_handler direct;          // For compiled callers, which have checked the arguments and filled in the defaults.
+    zl_handler interpreted;     // The entry for as long as there is no machine code.
+    uint64_t by_reference;      // A bit for each of the first 63 arguments; the top one says "look at the parameters".
     uint32_t flags;
     uint32_t parameter_count; // Without a variadic one, which follows the others in `parameters`.
     uint32_t required_count;
@@ -204,6 +204,7 @@ struct zl_function {
     const zl_function *_Atomic variants; // From `original`: the copies that closures and thunks run.
     struct zl_profile *_Atomic profile;  // Once it is warm; see jit/tiers.c.
     uint32_t heat;
+    _Atomic bool is_claimed; // See zl_claim_method().
 };
 
 // The parameter that receives argument `index`, or NULL.

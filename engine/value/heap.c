@@ -3,6 +3,7 @@
 #include "value/error.h"
 #include "value/overdraft.h"
 
+#include <linux/mman.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -79,14 +80,15 @@ static void start_accounting(zl_heap *heap) {
         .pages = heap->pages,
         .committed = heap->committed,
         .touched = heap->touched,
+        .collapsed = heap->collapsed,
         .limit = SIZE_MAX,
         .compact_at = FIRST_COMPACTION,
         .collect_at = FIRST_COLLECTION,
     };
 }
 
-bool zl_heap_create(zl_heap *heap) {
-    *heap = (zl_heap){0};
+bool zl_heap_create(zl_heap *heap, bool is_reused) {
+    *heap = (zl_heap){.collapsed = is_reused ? 0 : WARM_SIZE};
     start_accounting(heap);
     const char *allocator = getenv("ZLIFE_ALLOC");
     if (allocator && strcmp(allocator, "system") == 0) return true;
@@ -97,7 +99,8 @@ bool zl_heap_create(zl_heap *heap) {
     heap->pages = (zl_page *)range;
     heap->base = (char *)zl_round_up((uintptr_t)range + page_map_size(), COMMIT_STEP);
     heap->reserved = reserved_size;
-    madvise(heap->base + SMALL_PAGES_SIZE, reserved_size - SMALL_PAGES_SIZE, MADV_HUGEPAGE);
+    size_t small_size = is_reused ? WARM_SIZE : SMALL_PAGES_SIZE;
+    madvise(heap->base + small_size, reserved_size - small_size, MADV_HUGEPAGE);
     return mprotect(range, page_map_size(), PROT_READ | PROT_WRITE) == 0;
 }
 
@@ -124,6 +127,9 @@ void zl_heap_reset(zl_heap *heap) {
         madvise(heap->base + WARM_SIZE, heap->committed - WARM_SIZE, MADV_DONTNEED);
         heap->touched = WARM_SIZE;
     }
+    // What stays resident gets huge pages only where they waste little.
+    for (; heap->collapsed + COMMIT_STEP / 4 * 3 <= heap->touched; heap->collapsed += COMMIT_STEP)
+        madvise(heap->base + heap->collapsed, COMMIT_STEP, MADV_COLLAPSE);
     start_accounting(heap);
 }
 

@@ -33,6 +33,7 @@ typedef struct zl_heap {
     size_t top;       // Bytes of the range handed out so far.
     size_t committed; // Bytes of the range that are accessible.
     size_t touched;   // The highest `top` since memory was last returned.
+    size_t collapsed; // How far the warm part has been moved to huge pages.
     size_t compact_at;
     size_t collect_at;
     struct zl_free_run *free_runs;
@@ -42,7 +43,7 @@ typedef struct zl_heap {
 
 extern const uint32_t zl_class_sizes[ZL_SIZE_CLASS_COUNT];
 
-bool zl_heap_create(zl_heap *heap);
+bool zl_heap_create(zl_heap *heap, bool is_reused);
 void zl_heap_destroy(zl_heap *heap);
 void zl_heap_reset(zl_heap *heap);
 void zl_heap_free_lone_blocks(zl_heap *heap);

@@ -35,13 +35,14 @@ static size_t stack_offset(void) {
     return slots_end() + ZL_SLOT_LIMIT * sizeof(uint32_t);
 }
 
-zl_context *zl_context_create(zl_engine *engine) {
+zl_context *zl_context_create(zl_engine *engine, bool is_reused) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     zl_context *cx = mmap(NULL, stack_offset() + stack_size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (cx == MAP_FAILED) return NULL;
     cx->engine = engine;
     cx->memory = calloc(1, sizeof *cx->memory);
-    if (cx->memory && zl_heap_create(&cx->heap) && zl_stack_create(&cx->memory->native, stack_size)) return cx;
+    if (cx->memory && zl_heap_create(&cx->heap, is_reused) && zl_stack_create(&cx->memory->native, stack_size))
+        return cx;
     zl_context_destroy(cx);
     return NULL;
 }

@@ -159,6 +159,7 @@ zl_frame *zl_enter_frame(zl_context *cx, zl_frame *frame) {
         zl_abandon_call(cx, frame, held);
         return NULL;
     }
+    zl_code_of(cx, function); // From here on, the frame says where it is by an address in the code.
     frame = lay_out(frame, held);
     cx->frame = frame;
     if (ZL_UNLIKELY(function->flags & ZL_DEPRECATED)) {

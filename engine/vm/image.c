@@ -51,7 +51,7 @@ void zl_image_save(const zl_context *cx, zl_frame *frame, zl_image *image) {
 // What describes the process's mappings, the native stack and other threads' requests stays as it is.
 static void restore_context(zl_context *cx, const zl_image *image) {
     const zl_context *saved = (const zl_context *)image->context;
-    size_t committed = cx->heap.committed, touched = cx->heap.touched;
+    size_t committed = cx->heap.committed, touched = cx->heap.touched, collapsed = cx->heap.collapsed;
     struct zl_guard *guard = cx->guard;
     size_t start = offsetof(zl_context, destroy_depth);
     memcpy((char *)cx + start, image->context + start, REQUEST_PART - start);
@@ -59,6 +59,7 @@ static void restore_context(zl_context *cx, const zl_image *image) {
     cx->frame = image->frame;
     cx->heap = saved->heap;
     cx->heap.committed = committed;
+    cx->heap.collapsed = collapsed;
     cx->heap.touched = zl_max_size(touched, cx->heap.top);
 }
 

@@ -1,4 +1,5 @@
 // The interpreter's shared handlers, and the choice of a handler for each instruction.
+#include "compile/packing.h"
 #include "vm/handler.h"
 
 zl_next (*const zl_runtime_functions[ZL_OPCODE_COUNT])(zl_context *, zl_frame *, const zl_instruction *) = {
@@ -64,16 +65,31 @@ zl_handler zl_choose_handler(const zl_instruction *ip) {
     return handler ? handler : zl_choose_single_handler(ip);
 }
 
-void zl_prepare_entry(zl_function *function) {
-    function->entry = function->interpreted = zl_choose_entry(function);
-    function->direct = zl_enter_by_entry;
-    if (function->body) zl_jit_watch_entry(function);
+// A caller may have read the function's code before another thread unpacked it, so this can run at any time.
+static ZL_HANDLER(unpack_and_run) {
+    frame->ip = ip;
+    ip = zl_code_of(cx, frame->function);
+    frame->ip = ip;
+    ZL_TAIL ip->handler(cx, frame, ip);
+}
+
+const zl_instruction zl_packed_code = {.handler = unpack_and_run};
+
+// If two threads race, one's work is simply never used.
+__attribute__((no_sanitize("thread"))) const zl_instruction *zl_unpack_function(zl_context *cx,
+                                                                                const zl_function *function) {
+    zl_instruction *code = zl_unpack_code(cx, function->body);
+    for (uint32_t i = 0; i < function->body->instruction_count; i++)
+        code[i].handler = zl_choose_handler(&code[i]);
+    zl_jit_watch_code(&(zl_function){.code = code, .flags = function->flags, .body = function->body});
+    __sync_bool_compare_and_swap(&((zl_function *)function)->code, &zl_packed_code, code);
+    return function->code;
 }
 
 void zl_prepare_function(zl_function *function) {
-    zl_prepare_entry(function);
+    function->entry = function->interpreted = zl_choose_entry(function);
+    function->direct = zl_enter_by_entry;
     if (!function->body) return;
-    for (uint32_t i = 0; i < function->body->instruction_count; i++)
-        ((zl_instruction *)function->code)[i].handler = zl_choose_handler(&function->code[i]);
-    zl_jit_watch_code(function);
+    function->code = &zl_packed_code;
+    zl_jit_watch_entry(function);
 }

@@ -4,7 +4,7 @@
 #include "vm/frame.h"
 
 // NULL when the kernel refuses the address space. Call zl_strings_startup() once first.
-zl_context *zl_context_create(zl_engine *engine);
+zl_context *zl_context_create(zl_engine *engine, bool is_reused);
 // Frees the lasting states too; run the ZL_HOOK_CONTEXT_DESTROY hooks first.
 void zl_context_destroy(zl_context *cx);
 // Readies a new or reset context, with default settings and no memory limit.

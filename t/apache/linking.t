@@ -29,6 +29,17 @@ for ( 1 .. 3 ) {
     is( $parents->('two'), '{"b":2,"own":3}5', 'the second parent and trait' );
 }
 
+my $methods = page_with_variants(
+    'methods',
+    'class Child extends Base { function name() { return "own"; } } echo (new Child)->ask(), (int) (new ReflectionMethod("Child", "name"))->hasPrototype();',
+    open   => 'class Base { function name() {} function ask() { return $this->name(); } }',
+    hidden => 'class Base { private function name() { return "private"; } function ask() { return $this->name(); } }'
+);
+for ( 1 .. 3 ) {
+    is( $methods->('open'),   'own1',     'a method that overrides one' );
+    is( $methods->('hidden'), 'private0', 'the same method, where it does not' );
+}
+
 script( 'linking/maker', 'class Maker { function make(): Animal {} }' );
 my $variance = page_with_variants(
     'variance',

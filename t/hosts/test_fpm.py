@@ -209,6 +209,16 @@ class Workers(Pool):
 
 
 class Reports(Pool):
+    @unittest.skipIf(os.environ.get("ZLIFE_ALLOC") == "system", "a checkpoint copies the engine's own heap")
+    def test_a_checkpoint_skips_the_boot_and_keeps_clients_apart(self) -> None:
+        self.write("boot.php", "<?php $seen = ['boot']; $resumed = zlife_checkpoint(); $seen[] = $_GET['who']; "
+                               "echo $resumed ? 'resumed ' : 'booted ', implode(',', $seen), $_COOKIE['c'] ?? '';")
+        self.serve()
+        self.eventually(lambda: self.ask("/boot.php?who=ann", HTTP_COOKIE="c=1").body == "resumed boot,ann1")
+        self.eventually(lambda: self.ask("/boot.php?who=bob").body == "resumed boot,bob")
+        self.write("boot.php", "<?php zlife_checkpoint(); echo 'edited';")
+        self.assertEqual(self.ask("/boot.php").body, "edited")
+
     def test_the_status_page_keeps_a_visitors_text_as_text(self) -> None:
         self.write("own.php", "<?php $s = fpm_get_status(); echo $s['pool'], count($s['procs']) + $s['slow-requests'];")
         self.serve()
