@@ -131,9 +131,6 @@ static void register_pair(zl_context *cx, zl_array *variables, const char *start
     zl_string_release(cx, name);
 }
 
-#define TOO_MANY_VARIABLES                                                                                             \
-    "Input variables exceeded %" PRId64 ". To increase the limit change max_input_vars in php.ini."
-
 // `text` ends at its first NUL.
 static zl_array *parse_pairs(zl_context *cx, const char *text, const char *separators, bool is_cookie) {
     if (!text || !*text) return zl_empty_array();
@@ -145,9 +142,9 @@ static zl_array *parse_pairs(zl_context *cx, const char *text, const char *separ
         if (is_cookie && (text == end || *text == '=')) continue;
         if (++count > limit) {
             if (cx->frame) {
-                zl_raise(cx, ZL_E_WARNING, TOO_MANY_VARIABLES, limit);
+                zl_raise(cx, ZL_E_WARNING, ZL_TOO_MANY_VARIABLES, limit);
             } else {
-                zl_warn(cx, TOO_MANY_VARIABLES, limit);
+                zl_warn(cx, ZL_TOO_MANY_VARIABLES, limit);
             }
             break;
         }
@@ -218,7 +215,7 @@ static void read_url_encoded(zl_context *cx, const zl_form_limits *limits, zl_ar
         next = end ? end + 1 : body_end;
         // As in PHP, the field that breaks the limit is kept.
         if (count > limits->max_input_vars) {
-            zl_form_complain(cx, limits, TOO_MANY_VARIABLES, limits->max_input_vars);
+            zl_form_complain(cx, limits, ZL_TOO_MANY_VARIABLES, limits->max_input_vars);
             break;
         }
     }

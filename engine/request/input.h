@@ -23,6 +23,9 @@ zl_form_limits zl_form_limits_of_settings(zl_context *cx);
 // Reads the body into two unshared arrays. False if its type is not a form's.
 bool zl_input_read_form(zl_context *cx, const zl_form_limits *limits, zl_array *fields, zl_array *files);
 void zl_input_read_multipart(zl_context *cx, const zl_form_limits *limits, zl_array *fields, zl_array *files);
+#define ZL_TOO_MANY_VARIABLES                                                                                          \
+    "Input variables exceeded %" PRId64 ". To increase the limit change max_input_vars in php.ini."
+
 void zl_form_complain(zl_context *cx, const zl_form_limits *limits, const char *format, ...) ZL_PRINTF(3);
 // For a body that turns out longer than post_max_size.
 void zl_form_refuse_length(zl_context *cx, const zl_form_limits *limits);

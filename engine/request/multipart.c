@@ -197,10 +197,7 @@ static void read_field(reader *in, zl_string *name) {
         observe(in, (zl_upload_event){.kind = ZL_UPLOAD_FIELD, .name = name, .value = value});
         zl_input_register(cx, in->fields, name->bytes, name->length, zl_retain(zl_string_value(value)), false);
     } else if (in->field_count - 1 == in->limits->max_input_vars) {
-        zl_form_complain(cx, in->limits,
-                         "Input variables exceeded %" PRId64
-                         ". To increase the limit change max_input_vars in php.ini.",
-                         in->limits->max_input_vars);
+        zl_form_complain(cx, in->limits, ZL_TOO_MANY_VARIABLES, in->limits->max_input_vars);
     }
     zl_string_release(cx, value);
 }

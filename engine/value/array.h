@@ -128,6 +128,13 @@ ZL_INLINE zl_value *zl_array_find_key(const zl_array *array, zl_value key) {
     return key.tag == ZL_INT ? zl_array_find_int(array, key.integer) : zl_array_find(array, key.string);
 }
 
+// An entry of an array of options or of stored fields: borrowed, never a reference, and undefined when it is missing.
+// `array` may be NULL.
+static inline zl_value zl_array_field(const zl_array *array, const char *name) {
+    const zl_value *value = array ? zl_array_find_bytes(array, name, strlen(name)) : NULL;
+    return value ? zl_deref(*value) : zl_undefined();
+}
+
 // The element, added as null if it was missing.
 zl_value *zl_array_slot(zl_context *cx, zl_array *array, zl_value key);
 // Adds a key that is known to be missing.

@@ -40,7 +40,7 @@ zl_string *zl_string_alloc(zl_context *cx, size_t count, size_t size) {
 zl_string *zl_string_new(zl_context *cx, const char *bytes, size_t length) {
     if (length <= 1) return length ? zl_byte_string(bytes[0]) : zl_empty_string();
     zl_string *string = zl_string_blank(cx, length);
-    zl_copy_bytes(string->bytes, bytes, length);
+    zl_append(string->bytes, bytes, length);
     return string;
 }
 
@@ -88,8 +88,8 @@ zl_string *zl_string_concat(zl_context *cx, zl_string *left, zl_string *right) {
     if (left->length == 0) return zl_string_retain(right);
     if (right->length == 0) return zl_string_retain(left);
     zl_string *result = zl_string_blank(cx, left->length + right->length);
-    zl_copy_bytes(result->bytes, left->bytes, left->length);
-    zl_copy_bytes(result->bytes + left->length, right->bytes, right->length);
+    zl_append(result->bytes, left->bytes, left->length);
+    zl_append(result->bytes + left->length, right->bytes, right->length);
     return result;
 }
 
@@ -176,7 +176,7 @@ void zl_buffer_add_int(zl_context *cx, zl_buffer *buffer, int64_t number) {
     char text[ZL_INT_TEXT_SIZE];
     char *start = zl_format_int(text + sizeof text, number);
     size_t length = (size_t)(text + sizeof text - start);
-    zl_copy_bytes(zl_buffer_reserve(cx, buffer, length), start, length);
+    zl_append(zl_buffer_reserve(cx, buffer, length), start, length);
     buffer->length += length;
 }
 

@@ -1,6 +1,7 @@
 // Byte strings, and a buffer that builds one.
 // A counted string stays on its request's thread. A static one is shared and its bytes are never written.
 #pragma once
+#include "base/scan.h"
 #include "value/heap.h"
 
 // A static string from a C literal.
@@ -71,26 +72,6 @@ ZL_INLINE void zl_string_release(zl_context *cx, zl_string *string) {
     if (string && string->refs != 0 && --string->refs == 0) zl_free(cx, string);
 }
 
-// memcpy() without the call for the short runs that most strings are.
-ZL_INLINE void zl_copy_bytes(char *target, const char *source, size_t length) {
-    if (length > 32) {
-        memcpy(target, source, length);
-    } else if (length >= 16) {
-        memcpy(target, source, 16);
-        memcpy(target + length - 16, source + length - 16, 16);
-    } else if (length >= 8) {
-        memcpy(target, source, 8);
-        memcpy(target + length - 8, source + length - 8, 8);
-    } else if (length >= 4) {
-        memcpy(target, source, 4);
-        memcpy(target + length - 4, source + length - 4, 4);
-    } else if (length > 0) {
-        target[0] = source[0];
-        target[length / 2] = source[length / 2];
-        target[length - 1] = source[length - 1];
-    }
-}
-
 ZL_MUST_USE zl_string *zl_string_append_slow(zl_context *cx, zl_string *string, const char *bytes, size_t length);
 
 // Takes over an unshared string, which `bytes` must not lie in, and gives it back longer.
@@ -102,7 +83,7 @@ ZL_INLINE ZL_MUST_USE zl_string *zl_string_append(zl_context *cx, zl_string *str
     string->hash = 0;
     string->length = old_length + length;
     string->bytes[old_length + length] = '\0';
-    zl_copy_bytes(string->bytes + old_length, bytes, length);
+    zl_append(string->bytes + old_length, bytes, length);
     return string;
 }
 
@@ -162,7 +143,7 @@ ZL_INLINE char *zl_buffer_reserve(zl_context *cx, zl_buffer *buffer, size_t extr
 }
 
 ZL_INLINE void zl_buffer_add(zl_context *cx, zl_buffer *buffer, const char *bytes, size_t length) {
-    zl_copy_bytes(zl_buffer_reserve(cx, buffer, length), bytes, length);
+    zl_append(zl_buffer_reserve(cx, buffer, length), bytes, length);
     buffer->length += length;
 }
 

@@ -158,16 +158,11 @@ static void add_arguments(zl_context *cx, zl_buffer *buffer, const zl_array *arg
 }
 
 // Scripts can put anything in a trace, through Reflection or unserialize().
-static zl_value field(const zl_array *entry, const char *name) {
-    const zl_value *value = zl_array_find_bytes(entry, name, strlen(name));
-    return value ? zl_deref(*value) : zl_undefined();
-}
-
 static void add_place(zl_context *cx, zl_buffer *buffer, const zl_array *entry) {
-    zl_value file = field(entry, "file");
+    zl_value file = zl_array_field(entry, "file");
     if (zl_is(file, ZL_STRING)) {
         zl_buffer_add_string(cx, buffer, file.string);
-        zl_value line = field(entry, "line");
+        zl_value line = zl_array_field(entry, "line");
         if (zl_is_defined(line) && line.tag != ZL_INT) zl_raise(cx, ZL_E_WARNING, "Line is not an int");
         zl_buffer_format(cx, buffer, "(%" PRId64 "): ", line.tag == ZL_INT ? line.integer : 0);
         return;
@@ -180,13 +175,13 @@ static void add_entry(zl_context *cx, zl_buffer *buffer, const zl_array *entry) 
     static const char *const names[] = {"class", "type", "function"};
     add_place(cx, buffer, entry);
     for (size_t i = 0; i < ZL_COUNT_OF(names); i++) {
-        zl_value part = field(entry, names[i]);
+        zl_value part = zl_array_field(entry, names[i]);
         if (!zl_is_defined(part)) continue;
         zl_buffer_add_text(cx, buffer, zl_is(part, ZL_STRING) ? part.string->bytes : "[unknown]");
         if (!zl_is(part, ZL_STRING)) zl_raise(cx, ZL_E_WARNING, "Value for %s is not a string", names[i]);
     }
     zl_buffer_add_byte(cx, buffer, '(');
-    zl_value arguments = field(entry, "args");
+    zl_value arguments = zl_array_field(entry, "args");
     if (zl_is(arguments, ZL_ARRAY)) {
         add_arguments(cx, buffer, arguments.array);
     } else if (zl_is_defined(arguments)) {

@@ -40,6 +40,15 @@ bool zl_coerce_arguments(zl_context *cx, zl_frame *frame);
 // Resolves argument `index`, or throws "must be a valid callback". End it with zl_callable_finish().
 bool zl_callable_argument(zl_context *cx, zl_frame *frame, uint32_t index, zl_callable *callable);
 
+// Runs a library's callback, unless an exception is pending or an earlier one has set `*bailed_out`. False if it did
+// not run or did not finish. Once the library has returned, the caller goes on with zl_bail_out().
+static inline bool zl_guard_callback(zl_context *cx, bool *bailed_out, void (*run)(zl_context *cx, void *data),
+                                     void *data) {
+    if (*bailed_out || cx->exception) return false;
+    if (!zl_run_guarded(cx, run, data)) *bailed_out = true;
+    return !*bailed_out && !cx->exception;
+}
+
 static inline void zl_echo(zl_context *cx, const zl_string *string) {
     zl_output_write(cx, string->bytes, string->length);
 }

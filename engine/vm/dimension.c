@@ -156,7 +156,7 @@ static zl_value array_key(zl_context *cx, zl_value offset, const char *verb, con
     return cx->exception ? zl_undefined() : key;
 }
 
-static void warn_undefined_key(zl_context *cx, zl_value key) {
+void zl_warn_undefined_key(zl_context *cx, zl_value key) {
     if (key.tag == ZL_INT) {
         zl_raise(cx, ZL_E_WARNING, "Undefined array key %" PRId64, key.integer);
     } else {
@@ -171,7 +171,7 @@ static zl_value read_element(zl_context *cx, zl_value container, zl_value offset
         if (!zl_is_defined(key)) return key;
         const zl_value *element = zl_array_find_key(container.array, key);
         if (element) return zl_retain(zl_deref(*element));
-        if (!quiet) warn_undefined_key(cx, key);
+        if (!quiet) zl_warn_undefined_key(cx, key);
     } else if (container.tag == ZL_TAG_OBJECT && flags & ZL_FETCH_IN_CONSTANT) {
         zl_throw(cx, ZL_ERROR, "Cannot use [] on objects in constant expression");
     } else if (container.tag == ZL_TAG_OBJECT) {
@@ -234,7 +234,7 @@ static zl_value element_target(zl_context *cx, zl_value *slot, zl_value offset, 
     if (cx->exception || !zl_is(zl_deref(*slot), ZL_ARRAY)) return zl_null();
     if (access >= ZL_ACCESS_READ_WRITE && zl_is_defined(key) && !zl_array_find_key(zl_deref(*slot).array, key)) {
         if (access == ZL_ACCESS_UNSET) return zl_null();
-        warn_undefined_key(cx, key);
+        zl_warn_undefined_key(cx, key);
         if (cx->exception || !zl_is(zl_deref(*slot), ZL_ARRAY)) return zl_null();
     }
     zl_array *array = zl_array_separate(cx, zl_deref_slot(slot));

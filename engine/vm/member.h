@@ -40,6 +40,7 @@ ZL_MUST_USE zl_value zl_standard_read_dimension(zl_context *cx, zl_object *objec
 void zl_standard_write_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_value value);
 bool zl_standard_has_dimension(zl_context *cx, zl_object *object, zl_value offset, zl_presence presence);
 void zl_standard_unset_dimension(zl_context *cx, zl_object *object, zl_value offset);
+void zl_warn_undefined_key(zl_context *cx, zl_value key);
 
 // `clone`, in the current scope; `changes` may be NULL. NULL on an exception.
 ZL_MUST_USE zl_object *zl_clone(zl_context *cx, zl_object *object, zl_array *changes);

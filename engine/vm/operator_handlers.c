@@ -213,8 +213,8 @@ zl_string *zl_join_texts(zl_context *cx, zl_value left, zl_value right, uint32_t
     size_t length = first.length + second.length;
     zl_string *result = zl_alloc(cx, sizeof *result + length + room + 1);
     *result = (zl_string){.refs = 1, .length = length};
-    zl_copy_bytes(result->bytes, first.bytes, first.length);
-    zl_copy_bytes(result->bytes + first.length, second.bytes, second.length);
+    zl_append(result->bytes, first.bytes, first.length);
+    zl_append(result->bytes + first.length, second.bytes, second.length);
     result->bytes[length] = '\0';
     return result;
 }

@@ -8,10 +8,7 @@ typedef struct curl_calls {
 } curl_calls;
 
 bool zl_curl_guard(zl_context *cx, void (*run)(zl_context *cx, void *data), void *data) {
-    curl_calls *calls = ZL_STATE(cx, curl_calls);
-    if (calls->has_bailed_out || cx->exception) return false;
-    if (!zl_run_guarded(cx, run, data)) calls->has_bailed_out = true;
-    return !calls->has_bailed_out && !cx->exception;
+    return zl_guard_callback(cx, &ZL_STATE(cx, curl_calls)->has_bailed_out, run, data);
 }
 
 void zl_curl_finish_call(zl_context *cx) {

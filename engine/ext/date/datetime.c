@@ -175,8 +175,8 @@ static zl_object *fn_date_create_immutable_from_format(zl_context *cx, zl_string
 }
 
 static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
-    zl_value date = zl_date_field(data, ZL_STR("date")), kind = zl_date_field(data, ZL_STR("timezone_type"));
-    zl_value name = zl_date_field(data, ZL_STR("timezone"));
+    zl_value date = zl_array_field(data, "date"), kind = zl_array_field(data, "timezone_type");
+    zl_value name = zl_array_field(data, "timezone");
     if (!zl_is(date, ZL_STRING) || !zl_is(kind, ZL_INT) || !zl_is(name, ZL_STRING)) return false;
     zl_moment *moment = ZL_DATA(zl_moment, object);
     if (kind.integer == ZL_ZONE_NAMED) {

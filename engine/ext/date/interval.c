@@ -191,7 +191,7 @@ static bool restore_from_text(zl_context *cx, zl_object *object, zl_string *text
 }
 
 static int64_t stored_int(zl_context *cx, const zl_array *data, zl_string *name, int64_t otherwise) {
-    zl_value value = zl_date_field(data, name);
+    zl_value value = zl_array_field(data, name->bytes);
     if (!zl_is_defined(value) || zl_kind_of(value) > ZL_STRING) return otherwise;
     zl_string *text = zl_to_string(cx, value);
     int64_t number = strtoll(text->bytes, NULL, 10);
@@ -201,15 +201,14 @@ static int64_t stored_int(zl_context *cx, const zl_array *data, zl_string *name,
 
 // Also takes the further fields that PHP wrote before 8.2.
 static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
-    zl_value text = zl_date_field(data, ZL_STR("date_string")), fraction = zl_date_field(data, ZL_STR("f"));
+    zl_value text = zl_array_field(data, "date_string"), fraction = zl_array_field(data, "f");
     if (zl_is(text, ZL_STRING)) return restore_from_text(cx, object, text.string);
     zl_interval interval = {.invert = stored_int(cx, data, ZL_STR("invert"), 0) != 0};
     for (const char *letter = "ymdhis"; *letter; letter++)
         *amount_named(&interval, zl_byte_string(*letter)) = stored_int(cx, data, zl_byte_string(*letter), -1);
     if (zl_is_defined(fraction))
         interval.shift.amounts.microsecond = zl_float_to_int(zl_to_float(cx, fraction) * ZL_MICROSECONDS);
-    interval.days =
-        zl_is(zl_date_field(data, ZL_STR("days")), ZL_FALSE) ? ZL_UNSET : stored_int(cx, data, ZL_STR("days"), -1);
+    interval.days = zl_is(zl_array_field(data, "days"), ZL_FALSE) ? ZL_UNSET : stored_int(cx, data, ZL_STR("days"), -1);
 
     zl_shift *shift = &interval.shift;
     shift->weekday = (int)(stored_int(cx, data, ZL_STR("weekday"), 0) % 8);

@@ -76,11 +76,6 @@ zl_array *zl_date_serialize(zl_context *cx, zl_object *object, zl_date_describer
     return data;
 }
 
-zl_value zl_date_field(const zl_array *data, zl_string *name) {
-    const zl_value *value = zl_array_find(data, name);
-    return value ? zl_deref(*value) : zl_undefined();
-}
-
 static bool restore(zl_context *cx, zl_object *object, const zl_array *data, const zl_date_restorer *restorer) {
     if (restorer->restore(cx, object, data)) return true;
     if (!cx->exception)

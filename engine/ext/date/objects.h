@@ -45,5 +45,3 @@ void zl_date_unserialize(zl_context *cx, zl_object *object, const zl_array *data
 void zl_date_wake_up(zl_context *cx, zl_object *object, const zl_date_restorer *restorer);
 // Makes an object of the running method's class.
 ZL_MUST_USE zl_object *zl_date_set_state(zl_context *cx, const zl_array *data, const zl_date_restorer *restorer);
-// Borrowed; undefined when it is missing.
-zl_value zl_date_field(const zl_array *data, zl_string *name);

@@ -250,7 +250,7 @@ static bool restore_date(zl_value value, zl_moment *moment) {
 static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
     zl_value fields[FIELD_COUNT];
     for (int field = 0; field < FIELD_COUNT; field++)
-        fields[field] = zl_date_field(data, field_name(field));
+        fields[field] = zl_array_field(data, field_name(field)->bytes);
     period_data period = {.initialized = true};
     if (!restore_date(fields[START], &period.start) || !restore_date(fields[CURRENT], &period.current) ||
         !restore_date(fields[END], &period.end) || !zl_interval_in(fields[INTERVAL])) {

@@ -350,7 +350,7 @@ static zl_string *fn_timezone_version_get(zl_context *cx) {
 }
 
 static bool restore(zl_context *cx, zl_object *object, const zl_array *data) {
-    zl_value kind = zl_date_field(data, ZL_STR("timezone_type")), name = zl_date_field(data, ZL_STR("timezone"));
+    zl_value kind = zl_array_field(data, "timezone_type"), name = zl_array_field(data, "timezone");
     if (!zl_is(kind, ZL_INT) || kind.integer < ZL_ZONE_OFFSET || kind.integer > ZL_ZONE_NAMED ||
         !zl_is(name, ZL_STRING))
         return false;

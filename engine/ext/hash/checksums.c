@@ -91,13 +91,8 @@ static void checksum_finish(const zl_hash_algorithm *algorithm, void *state, uns
 
 const zl_hash_family zl_hash_checksum = {checksum_start, checksum_update, checksum_finish};
 
-static zl_value option(const zl_array *options, zl_string *name) {
-    const zl_value *value = zl_array_find(options, name);
-    return value ? zl_deref(*value) : zl_undefined();
-}
-
 static uint64_t seed_option(zl_context *cx, const zl_array *options, const char *consequence) {
-    zl_value seed = option(options, ZL_STR("seed"));
+    zl_value seed = zl_array_field(options, "seed");
     if (zl_is(seed, ZL_INT)) return (uint64_t)seed.integer;
     if (zl_is_defined(seed)) {
         zl_complain(cx, ZL_E_DEPRECATED, "Passing a seed of a type other than int is deprecated because it %s",
@@ -261,8 +256,8 @@ static void xxh3_use_secret(zl_context *cx, const char *name, XXH3_state_t *libr
 static void xxh3_start(zl_context *cx, const zl_hash_algorithm *algorithm, void *data, const zl_array *options) {
     xxh3_state *state = data;
     XXH3_state_t library = {0};
-    zl_value secret = option(options, ZL_STR("secret"));
-    if (zl_is_defined(secret) && zl_is_defined(option(options, ZL_STR("seed")))) {
+    zl_value secret = zl_array_field(options, "secret");
+    if (zl_is_defined(secret) && zl_is_defined(zl_array_field(options, "seed"))) {
         zl_throw(cx, ZL_ERROR, "%s: Only one of seed or secret is to be passed for initialization", algorithm->name);
         return;
     }

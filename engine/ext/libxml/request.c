@@ -206,10 +206,7 @@ void zl_xml_leave(zl_context *cx) {
 }
 
 bool zl_xml_guard(zl_context *cx, void (*run)(zl_context *cx, void *data), void *data) {
-    xml_state *state = ZL_STATE(cx, xml_state);
-    if (state->bailed_out || cx->exception) return false;
-    if (!zl_run_guarded(cx, run, data)) state->bailed_out = true;
-    return !state->bailed_out && !cx->exception;
+    return zl_guard_callback(cx, &ZL_STATE(cx, xml_state)->bailed_out, run, data);
 }
 
 // One call of the library on a stream.

@@ -164,7 +164,7 @@ zl_value zl_mysql_converted_value(zl_context *cx, const MYSQL_FIELD *field, cons
 ZL_INLINE zl_value zl_mysql_field_value(zl_context *cx, const MYSQL_FIELD *field, const char *text, size_t length,
                                         bool native) {
     bool converts = field->type == MYSQL_TYPE_BIT || (native && field->type <= MYSQL_TYPE_INT24);
-    return converts ? zl_mysql_converted_value(cx, field, text, length, native) : zl_row_text(cx, text, length);
+    return converts ? zl_mysql_converted_value(cx, field, text, length, native) : zl_text_value(cx, text, length);
 }
 
 // prepared.c

@@ -120,12 +120,12 @@ static zl_value integer_value(zl_context *cx, const char *text, size_t length) {
         digits = digits * 10 + (uint64_t)(text[count] - '0');
     if (count == length && length <= SAFE_DIGITS) return zl_int((int64_t)digits);
     zl_value number = zl_parse_number(text, length, NULL);
-    return number.tag == ZL_INT ? number : zl_row_text(cx, text, length);
+    return number.tag == ZL_INT ? number : zl_text_value(cx, text, length);
 }
 
 static zl_value float_value(zl_context *cx, const char *text, size_t length) {
     zl_value number = zl_parse_number(text, length, NULL);
-    if (!zl_is_defined(number)) return zl_row_text(cx, text, length);
+    if (!zl_is_defined(number)) return zl_text_value(cx, text, length);
     return number.tag == ZL_INT ? zl_float((double)number.integer) : number;
 }
 
@@ -141,5 +141,5 @@ zl_value zl_mysql_converted_value(zl_context *cx, const MYSQL_FIELD *field, cons
                                   bool native) {
     if (field->type == MYSQL_TYPE_BIT) return bits_value(cx, text, length, native);
     if (field->type == MYSQL_TYPE_FLOAT || field->type == MYSQL_TYPE_DOUBLE) return float_value(cx, text, length);
-    return zl_mysql_is_integer(field) ? integer_value(cx, text, length) : zl_row_text(cx, text, length);
+    return zl_mysql_is_integer(field) ? integer_value(cx, text, length) : zl_text_value(cx, text, length);
 }

@@ -223,13 +223,13 @@ static PKCS12 *make_bundle(zl_ssl *ssl, zl_value given, zl_value given_key, zl_s
     if (!key) return zl_ssl_fail(ssl, "Cannot get private key from parameter 3"), NULL;
     if (!X509_check_private_key(certificate, key))
         return zl_ssl_fail(ssl, "Private key does not correspond to cert"), NULL;
-    zl_value extra = zl_ssl_option(options, "extracerts");
+    zl_value extra = zl_array_field(options, "extracerts");
     zl_certificates *chain = zl_is_defined(extra)
                                  ? zl_ssl_certificate_list(ssl, extra, (zl_ssl_place){5, "option extracerts "},
                                                            "option extracerts array item ")
                                  : NULL;
     if (zl_is_defined(extra) && !chain) return zl_ssl_fail(ssl, "Cannot get certificate for extracerts"), NULL;
-    zl_value name = zl_ssl_option(options, "friendly_name");
+    zl_value name = zl_array_field(options, "friendly_name");
     return ZL_OWN(ssl, PKCS12,
                   PKCS12_create(passphrase->bytes, zl_is(name, ZL_STRING) ? name.string->bytes : NULL, key, certificate,
                                 chain, 0, 0, 0, 0, 0));

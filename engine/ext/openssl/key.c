@@ -79,8 +79,8 @@ static int curve_named(zl_ssl *ssl, const char *name) {
 }
 
 EVP_PKEY *zl_ssl_generate_key(zl_ssl *ssl, const zl_ssl_settings *settings) {
-    zl_value type_option = zl_ssl_option(settings->options, "private_key_type"),
-             size = zl_ssl_option(settings->options, "private_key_bits");
+    zl_value type_option = zl_array_field(settings->options, "private_key_type"),
+             size = zl_array_field(settings->options, "private_key_bits");
     const char *default_bits = zl_ssl_setting(ssl, settings, NULL, "default_bits"),
                *curve = zl_ssl_setting(ssl, settings, "curve_name", NULL);
     uint64_t type = zl_is(type_option, ZL_INT) ? (uint64_t)type_option.integer : OPENSSL_KEYTYPE_RSA;
@@ -109,7 +109,7 @@ EVP_PKEY *zl_ssl_generate_key(zl_ssl *ssl, const zl_ssl_settings *settings) {
 }
 
 static BIGNUM *number_field(zl_ssl *ssl, const zl_array *fields, const char *name) {
-    zl_value value = zl_ssl_option(fields, name);
+    zl_value value = zl_array_field(fields, name);
     if (!zl_is(value, ZL_STRING) || value.string->length > INT_MAX) return NULL;
     return own_number(ssl, BN_bin2bn(zl_octets(value.string), (int)value.string->length, NULL));
 }
@@ -155,7 +155,7 @@ static EC_GROUP *custom_curve(zl_ssl *ssl, const zl_array *fields) {
         return zl_ssl_fail(ssl, "Missing params: curve_name%s", p || a || b || order ? " or p, a, b, order" : ""), NULL;
     EC_GROUP *group = ZL_OWN(ssl, EC_GROUP, EC_GROUP_new_curve_GFp(p, a, b, NULL));
     EC_POINT *point = group ? ZL_OWN(ssl, EC_POINT, EC_POINT_new(group)) : NULL;
-    zl_value encoded = zl_ssl_option(fields, "generator");
+    zl_value encoded = zl_array_field(fields, "generator");
     if (!zl_is(encoded, ZL_STRING) && (!x || !y))
         return zl_ssl_fail(ssl, "Missing params: generator or g_x and g_y"), NULL;
     bool placed = point && (zl_is(encoded, ZL_STRING) ? EC_POINT_oct2point(group, point, zl_octets(encoded.string),
@@ -174,7 +174,7 @@ static bool push_point(zl_ssl *ssl, OSSL_PARAM_BLD *builder, const char *name, c
 }
 
 static EVP_PKEY *from_curve(zl_ssl *ssl, const zl_array *fields, bool *is_private) {
-    zl_value name = zl_ssl_option(fields, "curve_name");
+    zl_value name = zl_array_field(fields, "curve_name");
     int curve = zl_is(name, ZL_STRING) ? curve_named(ssl, name.string->bytes) : NID_undef;
     EC_GROUP *group = curve                    ? ZL_OWN(ssl, EC_GROUP, EC_GROUP_new_by_curve_name(curve))
                       : zl_is(name, ZL_STRING) ? NULL
@@ -207,7 +207,7 @@ static EVP_PKEY *from_curve(zl_ssl *ssl, const zl_array *fields, bool *is_privat
 }
 
 static EVP_PKEY *from_bytes(zl_ssl *ssl, const char *name, const zl_array *fields, bool *is_private) {
-    zl_value secret = zl_ssl_option(fields, "priv_key"), known = zl_ssl_option(fields, "pub_key");
+    zl_value secret = zl_array_field(fields, "priv_key"), known = zl_array_field(fields, "pub_key");
     *is_private = zl_is(secret, ZL_STRING) || !zl_is(known, ZL_STRING);
     zl_value given = *is_private ? secret : known;
     if (!zl_is(given, ZL_STRING)) return ZL_OWN(ssl, EVP_PKEY, EVP_PKEY_Q_keygen(NULL, NULL, name));
@@ -221,7 +221,7 @@ static zl_object *fn_openssl_pkey_new(zl_context *cx, zl_array *options) {
     ZL_SSL_SCOPE(cx);
     bool is_private = true;
     for (size_t type = 0; type < ZL_COUNT_OF(kinds); type++) {
-        zl_value fields = zl_ssl_option(options, kinds[type].name);
+        zl_value fields = zl_array_field(options, kinds[type].name);
         if (!zl_is(fields, ZL_ARRAY)) continue;
         EVP_PKEY *key = type < OPENSSL_KEYTYPE_EC    ? from_numbers(ssl, type, fields.array, &is_private)
                         : type == OPENSSL_KEYTYPE_EC ? from_curve(ssl, fields.array, &is_private)
@@ -289,7 +289,7 @@ static bool export(zl_context *cx, zl_value given, zl_string *path, zl_reference
     if (!key) return zl_ssl_fail(ssl, "Cannot get key from parameter 1");
     zl_ssl_settings settings;
     if (!zl_ssl_read_settings(ssl, &settings, options)) return false;
-    zl_value wanted = zl_ssl_option(options, "encrypt_key"), chosen = zl_ssl_option(options, "encrypt_key_cipher");
+    zl_value wanted = zl_array_field(options, "encrypt_key"), chosen = zl_array_field(options, "encrypt_key_cipher");
     const char *configured = zl_ssl_setting(ssl, &settings, NULL, "encrypt_key");
     bool encrypts =
         passphrase && (zl_is_defined(wanted) ? zl_is(wanted, ZL_TRUE) : !configured || strcmp(configured, "no") != 0);

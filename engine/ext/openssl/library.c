@@ -229,11 +229,6 @@ void zl_ssl_set(zl_context *cx, zl_array *array, const char *key, zl_value value
     zl_string_release(cx, name);
 }
 
-zl_value zl_ssl_option(const zl_array *options, const char *key) {
-    const zl_value *value = options ? zl_array_find_bytes(options, key, strlen(key)) : NULL;
-    return value ? zl_deref(*value) : zl_undefined();
-}
-
 static BIO *open_source(zl_ssl *ssl, const zl_string *text, zl_ssl_place place) {
     if (!text) return NULL;
     return names_file(text) ? zl_ssl_open(ssl, zl_ssl_path(ssl, text, place), false) : zl_ssl_input(ssl, text);
@@ -421,7 +416,7 @@ static void *remember(zl_context *cx, zl_array **table, const char *name, void *
 }
 
 static void *recall(const zl_array *table, const char *name) {
-    return zl_is(zl_ssl_option(table, name), ZL_INT) ? zl_ssl_option(table, name).pointer : NULL;
+    return zl_is(zl_array_field(table, name), ZL_INT) ? zl_array_field(table, name).pointer : NULL;
 }
 
 static void free_digest(void *digest) {
@@ -463,7 +458,7 @@ const EVP_CIPHER *zl_ssl_cipher(zl_ssl *ssl, zl_value algorithm) {
 }
 
 const char *zl_ssl_setting(zl_ssl *ssl, const zl_ssl_settings *settings, const char *option, const char *name) {
-    zl_value value = option ? zl_ssl_option(settings->options, option) : zl_undefined();
+    zl_value value = option ? zl_array_field(settings->options, option) : zl_undefined();
     if (zl_is(value, ZL_STRING)) return zl_ssl_text(ssl, value) ? value.string->bytes : NULL;
     ERR_set_mark();
     const char *text = name ? NCONF_get_string(settings->file, settings->section, name) : NULL;
@@ -491,7 +486,7 @@ static const char *find_oid_file(zl_ssl *ssl, const CONF *file) {
 
 bool zl_ssl_read_settings(zl_ssl *ssl, zl_ssl_settings *settings, const zl_array *options) {
     *settings = (zl_ssl_settings){options, zl_ssl_hold(ssl, NCONF_new(NULL), (void (*)(void))NCONF_free)};
-    zl_value given = zl_ssl_option(options, "config");
+    zl_value given = zl_array_field(options, "config");
     const char *path = zl_is(given, ZL_STRING)
                            ? zl_ssl_path(ssl, given.string, ZL_ARGUMENT(1))
                            : zl_ssl_hold(ssl, CONF_get1_default_config_file(), (void (*)(void))free);

@@ -80,8 +80,6 @@ ZL_MUST_USE zl_value zl_ssl_contents(zl_context *cx, BIO *memory);
 bool zl_ssl_assign(zl_context *cx, zl_reference *variable, const void *bytes, size_t length);
 // Takes `value` over.
 void zl_ssl_set(zl_context *cx, zl_array *array, const char *key, zl_value value);
-// Dereferenced; undefined if the array is NULL or lacks the key.
-zl_value zl_ssl_option(const zl_array *options, const char *key);
 ZL_MUST_USE zl_value zl_ssl_name_fields(zl_ssl *ssl, const X509_NAME *name, bool short_names);
 ZL_MUST_USE zl_value zl_ssl_certificate_texts(zl_ssl *ssl, const zl_certificates *list);
 

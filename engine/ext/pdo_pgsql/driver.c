@@ -352,7 +352,7 @@ static zl_value column_value(zl_context *cx, zl_pdo_statement *statement, uint32
                         : *text == '-'        ? -INFINITY
                                               : INFINITY);
     }
-    if (type != BYTEA_TYPE) return zl_row_text(cx, text, length);
+    if (type != BYTEA_TYPE) return zl_text_value(cx, text, length);
     zl_string *bytes = zl_pg_unescape_bytes(cx, text);
     if (statement->pdo->stringifies) return zl_string_value(bytes);
     zl_value stream = zl_stream_value(zl_stream_from_string(cx, bytes, NULL));

@@ -201,7 +201,7 @@ static int choose_row(zl_context *cx, zl_object *object, zl_optional_int row, bo
 static zl_value cell_value(zl_context *cx, const PGresult *handle, int row, int field) {
     size_t length = (size_t)PQgetlength(handle, row, field);
     if (length == 0 && PQgetisnull(handle, row, field)) return zl_null();
-    return zl_row_text(cx, PQgetvalue(handle, row, field), length);
+    return zl_text_value(cx, PQgetvalue(handle, row, field), length);
 }
 
 // For functions of a row, which may be left out, and a field.

@@ -51,8 +51,7 @@ zl_bsd_socket *zl_bsd_socket_of(zl_context *cx, zl_object *object) {
 }
 
 zl_value zl_bsd_socket_entry(zl_value array, const char *key) {
-    const zl_value *entry = zl_is(array, ZL_ARRAY) ? zl_array_find_bytes(array.array, key, strlen(key)) : NULL;
-    return entry ? zl_deref(*entry) : zl_undefined();
+    return zl_array_field(zl_is(array, ZL_ARRAY) ? array.array : NULL, key);
 }
 
 static bool check_kind(zl_context *cx, int64_t family, int64_t type) {

@@ -209,20 +209,12 @@ static zl_value reference_to(zl_context *cx, zl_store store, zl_value key) {
     return reference ? zl_retain(zl_reference_value(reference)) : zl_undefined();
 }
 
-static void warn_missing(zl_context *cx, zl_value key) {
-    if (key.tag == ZL_INT) {
-        zl_raise(cx, ZL_E_WARNING, "Undefined array key %" PRId64, key.integer);
-    } else {
-        zl_raise(cx, ZL_E_WARNING, "Undefined array key \"%s\"", key.string->bytes);
-    }
-}
-
 zl_value zl_array_object_read(zl_context *cx, zl_object *self, zl_value offset, zl_access access) {
     zl_value key = zl_is_defined(offset) ? key_for(cx, self, offset, access) : offset;
     if (!zl_is_defined(key)) return cx->exception ? key : zl_null();
     const zl_value *element = find(zl_store_of(self), key);
     zl_value result = element && access <= ZL_ACCESS_QUIET ? zl_retain(zl_deref(*element)) : zl_null();
-    if (!element && (access == ZL_ACCESS_READ || access == ZL_ACCESS_READ_WRITE)) warn_missing(cx, key);
+    if (!element && (access == ZL_ACCESS_READ || access == ZL_ACCESS_READ_WRITE)) zl_warn_undefined_key(cx, key);
     if (access > ZL_ACCESS_QUIET && (element || access != ZL_ACCESS_UNSET))
         result = reference_to(cx, zl_store_of(self), key);
     zl_release(cx, key);

@@ -155,7 +155,7 @@ static zl_outer *with_full_cache(zl_context *cx, zl_object *self) {
 static zl_value offset_get(zl_context *cx, zl_object *self, zl_string *key) {
     const zl_outer *outer = with_full_cache(cx, self);
     const zl_value *element = outer ? zl_array_find_key(outer->possession.array, zl_key_of(key)) : NULL;
-    if (outer && !element) zl_raise(cx, ZL_E_WARNING, "Undefined array key \"%s\"", key->bytes);
+    if (outer && !element) zl_warn_undefined_key(cx, zl_string_value(key));
     return element ? zl_or_null(*element) : zl_null();
 }
 

@@ -24,11 +24,10 @@ typedef struct invocation {
 } invocation;
 
 static bool run_guarded(zl_sqlite *database, void (*run)(zl_context *cx, void *data), invocation *call) {
-    if (database->bailed_out || database->cx->exception) return false;
     database->calls_running++;
-    database->bailed_out = !zl_run_guarded(database->cx, run, call);
+    bool finished = zl_guard_callback(database->cx, &database->bailed_out, run, call);
     database->calls_running--;
-    return !database->bailed_out && !database->cx->exception;
+    return finished;
 }
 
 static zl_value to_php(zl_context *cx, sqlite3_value *value) {

@@ -131,7 +131,7 @@ zl_value zl_sqlite_column(zl_context *cx, const zl_sqlite_statement *statement, 
     if (type == SQLITE_INTEGER) return zl_int(sqlite3_value_int64(value));
     if (type == SQLITE_FLOAT) return zl_float(sqlite3_value_double(value));
     const char *bytes = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : sqlite3_value_blob(value);
-    return zl_row_text(cx, bytes, bytes ? (size_t)sqlite3_value_bytes(value) : 0);
+    return zl_text_value(cx, bytes, bytes ? (size_t)sqlite3_value_bytes(value) : 0);
 }
 
 const char *zl_sqlite_column_name(const void *statement, uint32_t column) {

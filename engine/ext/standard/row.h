@@ -1,5 +1,6 @@
 // A database's row as an array. The rows of a result share one key table.
 #pragma once
+#include "ext/standard/text.h"
 #include "vm/builtin.h"
 
 enum {
@@ -22,14 +23,6 @@ void zl_columns_describe(zl_context *cx, zl_columns *columns, uint32_t count,
 // Leaves it zeroed.
 void zl_columns_release(zl_context *cx, zl_columns *columns);
 void zl_columns_lay_out(zl_context *cx, zl_columns *columns, int64_t mode);
-
-// zl_string_new(), without a call out of the extension for each value.
-ZL_INLINE ZL_MUST_USE zl_value zl_row_text(zl_context *cx, const char *bytes, size_t length) {
-    if (length < 2) return (zl_value){.string = length ? zl_byte_string(*bytes) : zl_empty_string(), .tag = ZL_STRING};
-    zl_string *text = zl_string_blank(cx, length);
-    zl_copy_bytes(text->bytes, bytes, length);
-    return (zl_value){.string = text, .tag = ZL_TAG_STRING};
-}
 
 // `read` gives an owned value, and runs no PHP code.
 ZL_INLINE ZL_MUST_USE zl_array *zl_row(zl_context *cx, zl_columns *columns, int64_t mode,

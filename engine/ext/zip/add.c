@@ -96,22 +96,16 @@ static bool archive_add_empty_dir(zl_context *cx, zl_object *self, zl_string *na
     return index >= 0;
 }
 
-// Borrowed; undefined when it is missing.
-static zl_value option(const zl_array *options, const char *name) {
-    const zl_value *value = zl_array_find_bytes(options, name, strlen(name));
-    return value ? zl_deref(*value) : zl_undefined();
-}
-
 static int64_t int_option(const zl_array *options, const char *name, int64_t otherwise) {
-    return zl_is(option(options, name), ZL_INT) ? option(options, name).integer : otherwise;
+    return zl_is(zl_array_field(options, name), ZL_INT) ? zl_array_field(options, name).integer : otherwise;
 }
 
 static const char *text_option(const zl_array *options, const char *name) {
-    return zl_is(option(options, name), ZL_STRING) ? option(options, name).string->bytes : NULL;
+    return zl_is(zl_array_field(options, name), ZL_STRING) ? zl_array_field(options, name).string->bytes : NULL;
 }
 
 static void check_text_option(zl_context *cx, const zl_array *options, const char *name, bool is_path) {
-    zl_value value = option(options, name);
+    zl_value value = zl_array_field(options, name);
     if (!zl_is_defined(value) || cx->exception) return;
     if (!zl_is(value, ZL_STRING)) {
         zl_throw(cx, ZL_TYPE_ERROR, "Option \"%s\" must be of type string, %s given", name, zl_value_name(value));
@@ -125,7 +119,7 @@ static void check_text_option(zl_context *cx, const zl_array *options, const cha
 static bool check_options(zl_context *cx, const zl_array *options) {
     static const char *const typed[] = {"remove_all_path", "comp_method", "comp_flags", "enc_method", "flags"};
     for (size_t i = 0; i < ZL_COUNT_OF(typed) && !cx->exception; i++) {
-        zl_value value = option(options, typed[i]);
+        zl_value value = zl_array_field(options, typed[i]);
         if (!zl_is_defined(value) || (i == 0 ? zl_is_bool(value) : zl_is(value, ZL_INT))) continue;
         if (i + 1 < ZL_COUNT_OF(typed)) {
             zl_warn(cx, "Option \"%s\" must be of type %s, %s given", typed[i], i == 0 ? "bool" : "int",
@@ -142,7 +136,7 @@ static bool check_options(zl_context *cx, const zl_array *options) {
 
 static zl_string *entry_name(zl_context *cx, const char *path, const zl_array *options) {
     const char *removed = text_option(options, "remove_path"), *added = text_option(options, "add_path");
-    zl_value all = option(options, "remove_all_path");
+    zl_value all = zl_array_field(options, "remove_all_path");
     if (zl_is(all, ZL_TRUE) || (zl_is(all, ZL_INT) && all.integer != 0)) {
         if (strrchr(path, '/')) path = strrchr(path, '/') + 1;
     } else if (removed && strlen(path) > strlen(removed) && strncmp(path, removed, strlen(removed)) == 0) {
