@@ -333,7 +333,12 @@ static zl_value current_reference(zl_context *cx, zl_object *self) {
     zl_store store = zl_store_of(self);
     uint32_t *position = &zl_array_object_of(self)->position;
     if (!zl_store_element(store, position)) return zl_reference_value(zl_reference_new(cx, zl_null()));
-    return reference_to(cx, store, zl_store_key_at(store, *position));
+    zl_value key = zl_store_key_at(store, *position);
+    const zl_property *property = property_for(store, key);
+    if (!property || !(property->flags & ZL_READONLY)) return reference_to(cx, store, key);
+    zl_throw(cx, ZL_ERROR, "Cannot acquire reference to readonly property %s::$%s", property->owner->name->bytes,
+             property->name->bytes);
+    return zl_undefined();
 }
 
 static bool step(zl_context *cx, zl_object *self, bool advances, zl_value *value, zl_value *key) {
