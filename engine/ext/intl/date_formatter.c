@@ -2,6 +2,7 @@
 #include "ext/intl/time.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <unicode/udat.h>
 #include <unicode/uloc.h>
 
@@ -228,9 +229,18 @@ static bool formatter_set_pattern(zl_context *cx, zl_object *self, zl_string *pa
 //@ function datefmt_get_locale(IntlDateFormatter $formatter, int $type = ULOC_ACTUAL_LOCALE): string|false
 static zl_string *formatter_locale(zl_context *cx, zl_object *self, int64_t type) {
     UDateFormat *handle = zl_intl_begin(cx, self);
-    const char *name =
-        handle ? udat_getLocaleByType(handle, (ULocDataLocaleType)type, &(UErrorCode){U_ZERO_ERROR}) : NULL;
-    return name ? zl_string_from_c(cx, name) : NULL;
+    if (!handle) return NULL;
+    UErrorCode status = U_ZERO_ERROR;
+    const char *name = udat_getLocaleByType(handle, (ULocDataLocaleType)type, &status);
+    if (!name || *name) return name ? zl_string_from_c(cx, name) : NULL;
+
+    // ICU records no locale for a formatter that was made from a pattern, so one made from a style is asked.
+    char found[ULOC_FULLNAME_CAPACITY];
+    UDateFormat *styled = udat_open(UDAT_NONE, UDAT_FULL, data_of(self)->locale, NULL, 0, NULL, 0, &status);
+    name = styled ? udat_getLocaleByType(styled, (ULocDataLocaleType)type, &status) : NULL;
+    snprintf(found, sizeof found, "%s", name ?: "");
+    udat_close(styled);
+    return zl_string_from_c(cx, found);
 }
 
 //@ function IntlDateFormatter::isLenient(): ~bool
