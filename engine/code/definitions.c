@@ -47,6 +47,11 @@ static const void *builtin_definition(zl_context *cx, zl_symbol_kind kind, const
 
 const void *zl_resolve_symbol_slow(zl_context *cx, zl_symbol_kind kind, const zl_symbol *symbol) {
     const void *definition = symbol->native ? builtin_definition(cx, kind, symbol) : NULL;
+    // Built-in functions and classes are the same in every request.
+    if (definition && kind != ZL_SYMBOL_CONSTANT) {
+        zl_slot_keep(cx, symbol->slot, definition);
+        return definition;
+    }
     if (!definition) definition = find_unnumbered(cx, kind, symbol->key);
     if (definition) zl_slot_set(cx, symbol->slot, definition);
     return definition;

@@ -56,9 +56,24 @@ const char *zl_load_libraries(void) {
     return NULL;
 }
 
+// The dynamic linker takes a lock and compares the name with that of every library.
+//@ lasting state
+typedef struct found_symbols {
+    struct found_symbol {
+        const char *library;
+        const char *symbol;
+        void *address;
+    } items[64];
+} found_symbols;
+
 void *zl_library_symbol(zl_context *cx, const char *library, const char *symbol) {
+    found_symbols *found = ZL_LASTING_STATE(cx, found_symbols);
+    struct found_symbol *item =
+        &found->items[((uintptr_t)library + 31 * (uintptr_t)symbol) % ZL_COUNT_OF(found->items)];
+    if (item->library == library && item->symbol == symbol) return item->address;
     void *handle = find_library(library);
     void *address = handle ? dlsym(handle, symbol) : NULL;
     if (!address) zl_fatal(cx, "Unable to load extension %s: %s", library, dlerror());
+    *item = (struct found_symbol){library, symbol, address};
     return address;
 }

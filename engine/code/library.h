@@ -11,7 +11,7 @@ extern const char *const zl_native_libraries[];
 void zl_library_path(const char *name, char *path);
 // For a server, before it drops its privileges. Gives NULL, or the loader's message.
 const char *zl_load_libraries(void);
-// A fatal error if the library or the symbol is missing.
+// A fatal error if the library or the symbol is missing. Both names must be static.
 void *zl_library_symbol(zl_context *cx, const char *library, const char *symbol);
 
 // The same, remembered in `*cache`.

@@ -105,20 +105,6 @@ static const char *forbidding_setting(zl_context *cx, int options) {
     return includes && !zl_ini_bool(cx, ZL_INI(allow_url_include)) ? "allow_url_include" : NULL;
 }
 
-//@ lasting state
-typedef struct loaded_wrapper {
-    const void *stand_in;
-    const void *real;
-} loaded_wrapper;
-
-// Asking the loader takes its lock, and a program in a phar would do so for every file.
-static const zl_stream_wrapper *load_wrapper(zl_context *cx, const zl_stream_wrapper *stand_in) {
-    loaded_wrapper *last = ZL_LASTING_STATE(cx, loaded_wrapper);
-    if (last->stand_in != stand_in)
-        *last = (loaded_wrapper){stand_in, zl_library_symbol(cx, stand_in->library, stand_in->symbol)};
-    return last->real;
-}
-
 bool zl_stream_locate(zl_context *cx, const char *path, int options, zl_stream_target *target) {
     *target = (zl_stream_target){.path = path, .options = options};
     if (options & ZL_OPEN_IGNORE_URL) {
@@ -128,7 +114,7 @@ bool zl_stream_locate(zl_context *cx, const char *path, int options, zl_stream_t
     size_t scheme = zl_path_scheme_length(path);
     const zl_stream_wrapper *wrapper = scheme ? find_wrapper(cx, path, scheme) : NULL;
     if (!wrapper) return locate_file(cx, target);
-    if (wrapper->library) wrapper = load_wrapper(cx, wrapper);
+    if (wrapper->library) wrapper = zl_library_symbol(cx, wrapper->library, wrapper->symbol);
     if (scheme == 4 && zl_bytes_equal_folded(path, "file", 4)) {
         return strip_file_scheme(cx, target) && locate_file(cx, target);
     }

@@ -98,7 +98,8 @@ struct zl_context {
     // Everything from here on outlives the request.
     struct zl_context_memory *memory;
     void *lasting_states[ZL_STATE_LIMIT];
-    uint64_t site_cache_generation;
+    uint64_t cached_generation; // The serial number, plus one, of the generation that the rest is about.
+    size_t kept_slot_count;
     struct zl_site_entry {
         const void *site;
         uint64_t word;
@@ -117,6 +118,8 @@ ZL_INLINE void zl_reveal_frames(zl_context *cx) {
 
 // Sets a slot until the request ends.
 void zl_slot_set(zl_context *cx, uint32_t slot, const void *definition);
+// Sets an empty slot for as long as the context stays with this generation.
+void zl_slot_keep(zl_context *cx, uint32_t slot, const void *definition);
 
 // A module's request state: a struct declared with `//@ state`, zeroed on first use.
 #define ZL_STATE(cx, type)                                                                                             \

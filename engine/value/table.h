@@ -10,7 +10,7 @@ typedef struct zl_table_entry {
 
 typedef struct zl_table {
     zl_table_entry *entries;
-    uint32_t *index; // Open addressing; holds a position plus one.
+    uint32_t *index; // Open addressing; a position plus one, under the top bits of its key's hash.
     uint32_t count;
     uint32_t capacity;
 } zl_table;

@@ -68,13 +68,22 @@ void zl_init_vm_stack(zl_vm_stack *stack, char *base, size_t size, char *native_
     };
 }
 
+// The list of kept slots grows down from the end of the undo log. No slot is in both, so they cannot meet.
+static uint32_t *kept_slots(zl_context *cx) {
+    return (uint32_t *)((char *)cx + stack_offset()) - cx->kept_slot_count;
+}
+
+static void forget_generation(zl_context *cx) {
+    memset(cx->site_cache, 0, sizeof cx->site_cache);
+    for (; cx->kept_slot_count > 0; cx->kept_slot_count--)
+        cx->slots[*kept_slots(cx)] = NULL;
+}
+
 void zl_context_begin(zl_context *cx, zl_generation *generation) {
     cx->generation = generation;
     cx->code_base = generation->base;
-    if (cx->site_cache_generation != generation->serial + 1) {
-        if (cx->site_cache_generation) memset(cx->site_cache, 0, sizeof cx->site_cache);
-        cx->site_cache_generation = generation->serial + 1;
-    }
+    if (cx->cached_generation && cx->cached_generation != generation->serial + 1) forget_generation(cx);
+    cx->cached_generation = generation->serial + 1;
     const zl_stack *native = &cx->memory->native;
     zl_init_vm_stack(&cx->stack, (char *)cx + stack_offset(), stack_size, native->base, native->size, NATIVE_ALLOWANCE);
     cx->undo.slots = (uint32_t *)((char *)cx + slots_end());
@@ -136,6 +145,12 @@ void zl_context_run(zl_context *cx, void (*run)(zl_context *cx, void *data), voi
 
 void zl_slot_set(zl_context *cx, uint32_t slot, const void *definition) {
     if (!cx->slots[slot]) cx->undo.slots[cx->undo.count++] = slot;
+    cx->slots[slot] = (void *)definition;
+}
+
+void zl_slot_keep(zl_context *cx, uint32_t slot, const void *definition) {
+    cx->kept_slot_count++;
+    *kept_slots(cx) = slot;
     cx->slots[slot] = (void *)definition;
 }
 

@@ -4,6 +4,7 @@
 #include "code/catalog.h"
 #include "code/link.h"
 #include "vm/lazy.h"
+#include "vm/runtime.h"
 
 static zl_string *name_of(const zl_class *class) {
     return class ? class->name : NULL;
@@ -129,7 +130,7 @@ static zl_array *fn_get_class_methods(zl_context *cx, zl_value subject) {
 static bool fn_method_exists(zl_context *cx, zl_value subject, zl_string *name) {
     const zl_class *class = optional_class_of(cx, subject);
     if (!class) return false;
-    const zl_function *method = zl_table_find_folded(cx, &class->methods, name);
+    const zl_function *method = zl_method_for_scope(cx, class, name, NULL);
     if (method) return zl_is(subject, ZL_OBJECT) || !(method->flags & ZL_PRIVATE) || method->scope == class;
     if (zl_string_is_folded(name, "__invoke") && class == ZL_CLASS(cx, Closure)) return true;
     if (!zl_is(subject, ZL_OBJECT) || !class->handlers->method_delegate) return false;

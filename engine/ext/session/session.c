@@ -237,12 +237,40 @@ static zl_string *current_id(const zl_session *session) {
     return session->id ? session->id : zl_empty_string();
 }
 
+//@ lasting state
+typedef struct recent_collections {
+    struct collection {
+        uint32_t path_hash;
+        int64_t next_time;
+    } items[16];
+} recent_collections;
+
+// Reading a folder of many sessions takes long. Where that is left to chance, it gets a thousandth of the time at most.
+static void collect_files_sparingly(zl_context *cx, int64_t lifetime) {
+    enum { PAUSE_FACTOR = 1000, LONGEST_PAUSE = 60000000 };
+    recent_collections *recent = ZL_LASTING_STATE(cx, recent_collections);
+    const char *path = zl_ini_text(cx, ZL_INI(session_save_path));
+    uint32_t hash = zl_hash_bytes(path, strlen(path));
+    struct collection *last = &recent->items[hash % ZL_COUNT_OF(recent->items)];
+    int64_t start = zl_monotonic_time();
+    if (last->path_hash == hash && start < last->next_time) return;
+    zl_session_files.collect(cx, lifetime);
+    size_t pause = zl_min_size(PAUSE_FACTOR * (size_t)(zl_monotonic_time() - start), LONGEST_PAUSE);
+    *last = (struct collection){hash, start + (int64_t)pause};
+}
+
 static void collect_sometimes(zl_context *cx, const zl_session_store *store) {
     int64_t probability = zl_ini_int(cx, ZL_INI(session_gc_probability));
+    int64_t divisor = zl_ini_int(cx, ZL_INI(session_gc_divisor));
     uint64_t chance;
     if (probability <= 0 || getentropy(&chance, sizeof chance) != 0) return;
-    if (chance % (uint64_t)zl_ini_int(cx, ZL_INI(session_gc_divisor)) >= (uint64_t)probability) return;
-    store->collect(cx, zl_ini_int(cx, ZL_INI(session_gc_maxlifetime)));
+    if (chance % (uint64_t)divisor >= (uint64_t)probability) return;
+    int64_t lifetime = zl_ini_int(cx, ZL_INI(session_gc_maxlifetime));
+    if (store == &zl_session_files && probability < divisor) {
+        collect_files_sparingly(cx, lifetime);
+    } else {
+        store->collect(cx, lifetime);
+    }
 }
 
 bool zl_session_take_data(zl_context *cx, zl_string *data) {

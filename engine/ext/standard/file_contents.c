@@ -137,6 +137,13 @@ static ssize_t write_data(zl_context *cx, zl_stream *stream, zl_value data, zl_s
     return written;
 }
 
+// Emptying a file first would free its blocks, and make ext4 write the new ones out as soon as it is closed.
+static ssize_t overwrite(zl_context *cx, zl_stream *stream, zl_value text) {
+    ssize_t written = write_text(cx, stream, text);
+    zl_stream_set_option(cx, stream, ZL_STREAM_TRUNCATE, written < 0 ? 0 : written);
+    return written;
+}
+
 //@ function file_put_contents(path $filename, mixed $data, int $flags = 0, ?resource $context = null): int|false
 static zl_value fn_file_put_contents(zl_context *cx, zl_string *path, zl_value data, int64_t flags,
                                      zl_resource *context) {
@@ -154,6 +161,8 @@ static zl_value fn_file_put_contents(zl_context *cx, zl_string *path, zl_value d
     if (locks && (zl_stream_set_option(cx, stream, ZL_STREAM_LOCK, 0) != ZL_OPTION_DONE ||
                   zl_stream_set_option(cx, stream, ZL_STREAM_LOCK, LOCK_EX) != ZL_OPTION_DONE)) {
         zl_warn(cx, "Exclusive locks are not supported for this stream");
+    } else if (*mode == 'c' && zl_is(data, ZL_STRING) && stream->wrapper == &zl_file_wrapper) {
+        written = overwrite(cx, stream, data);
     } else {
         if (*mode == 'c') zl_stream_set_option(cx, stream, ZL_STREAM_TRUNCATE, 0);
         written = write_data(cx, stream, data, source);
