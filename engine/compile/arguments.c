@@ -59,7 +59,8 @@ static void kill_operand(zl_compiler *compiler, zl_operand *operand) {
 static zl_operand pass_either_way(zl_compiler *compiler, zl_node *node, const call_site *site) {
     uint32_t result = zl_next_temporary(compiler);
     bool appends = has_append(node);
-    zl_path path = zl_compile_path(compiler, node, appends ? ZL_ACCESS_WRITE : ZL_ACCESS_READ);
+    zl_path path =
+        appends ? zl_compile_path(compiler, node, ZL_ACCESS_WRITE) : zl_compile_argument_path(compiler, node);
     zl_label by_value = zl_new_label(compiler);
     zl_label end = zl_new_label(compiler);
     emit_for_site(compiler, ZL_OP_TAKES_REFERENCE, ZL_NO_OPERAND, ZL_NO_OPERAND, site);

@@ -180,6 +180,7 @@ typedef struct zl_path_step {
 typedef struct zl_path {
     zl_operand base;
     ZL_VECTOR(zl_path_step) steps;
+    bool may_write; // Although it is compiled for reading.
 } zl_path;
 
 bool zl_is_variable(const zl_node *node);
@@ -191,6 +192,8 @@ bool zl_is_short_circuited(const zl_node *node);
 void zl_check_writable(zl_compiler *compiler, const zl_node *node);
 
 zl_path zl_compile_path(zl_compiler *compiler, zl_node *node, zl_access access);
+// For one that is walked to read or to write, as the callee decides.
+zl_path zl_compile_argument_path(zl_compiler *compiler, zl_node *node);
 // Takes all the steps. `flags` are the last step's zl_fetch_flags.
 zl_operand zl_walk_path(zl_compiler *compiler, const zl_path *path, uint32_t flags);
 // Takes all but the last step, and gives the operand a for that one.

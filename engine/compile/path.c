@@ -200,11 +200,17 @@ static void extend_path(zl_compiler *compiler, zl_path *path, zl_node *node, zl_
         zl_operand name = compile_member_name(compiler, node->child[1]);
         add_step(compiler, path, (zl_path_step){node->kind, 0, compiler->line, class, name});
     } else if (zl_is_call(node)) {
-        path->base = zl_compile_call(compiler, node, writes(access) ? ZL_CALL_KEEPS_REFERENCE : 0);
+        path->base = zl_compile_call(compiler, node, writes(access) || path->may_write ? ZL_CALL_KEEPS_REFERENCE : 0);
         if (writes(access)) zl_refuse_intrinsic_target(compiler);
     } else {
         path->base = zl_compile_expression(compiler, node);
     }
+}
+
+zl_path zl_compile_argument_path(zl_compiler *compiler, zl_node *node) {
+    zl_path path = {.may_write = true};
+    extend_path(compiler, &path, node, ZL_ACCESS_READ);
+    return path;
 }
 
 zl_path zl_compile_path(zl_compiler *compiler, zl_node *node, zl_access access) {
