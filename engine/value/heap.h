@@ -77,6 +77,7 @@ ZL_INLINE void *zl_alloc_in_class(zl_context *cx, size_t size, uint32_t size_cla
     zl_free_block *block = heap->free_lists[size_class];
     if (ZL_UNLIKELY(!block)) return zl_alloc_slow(cx, size, size_class);
     heap->free_lists[size_class] = block->next;
+    __builtin_prefetch(block->next, 1);
     heap->used += size <= ZL_SMALL_LIMIT ? zl_round_up(size, 16) : zl_class_sizes[size_class];
     return block;
 }
