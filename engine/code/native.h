@@ -94,7 +94,8 @@ extern const zl_native_list zl_native_class_constants; // zl_native_constant, by
 extern const zl_native_list zl_native_settings;
 extern const zl_native_hook zl_native_hooks[];
 extern const uint32_t zl_native_hook_count;
-extern const char *const zl_native_extensions[]; // Ends with NULL.
+extern const uint32_t *const zl_native_fresh_states[]; // Their indexes, then NULL.
+extern const char *const zl_native_extensions[];       // Ends with NULL.
 
 // Binary search; NULL when missing.
 const void *zl_native_find(const zl_native_list *list, const char *key, size_t length);

@@ -27,15 +27,10 @@ enum { NOT_OPENED = -2 };
 // Time stamps are coarse: a file this fresh can change again and keep its stamp.
 static const int64_t SETTLING_NANOSECONDS = 20000000;
 
-typedef struct file_identity {
-    uint64_t device, inode;
-    int64_t size, changed;
-} file_identity;
-
 typedef struct record {
     const zl_unit *unit;
     XXH128_hash_t digest;
-    file_identity identity;
+    zl_file_identity identity;
     uint32_t distrust_count;
     uint32_t counter_sum;
     bool settled;
@@ -239,18 +234,18 @@ static bool find_route(zl_context *cx, route *route, const zl_string *path, cons
     return found;
 }
 
-static file_identity identity_of(const struct stat *status) {
-    return (file_identity){status->st_dev, status->st_ino, status->st_size,
-                           status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec};
+zl_file_identity zl_identity_of(const struct stat *status) {
+    return (zl_file_identity){status->st_dev, status->st_ino, status->st_size,
+                              status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec};
 }
 
 bool zl_file_has_settled(const struct stat *status, int64_t now) {
     int64_t settling = status->st_ctim.tv_nsec == 0 ? 2000000000 : SETTLING_NANOSECONDS;
-    return now - identity_of(status).changed > settling;
+    return now - zl_identity_of(status).changed > settling;
 }
 
 static bool has_identity(const record *known, const struct stat *status) {
-    file_identity identity = identity_of(status);
+    zl_file_identity identity = zl_identity_of(status);
     return known->settled && memcmp(&known->identity, &identity, sizeof identity) == 0;
 }
 
@@ -315,7 +310,7 @@ static bool read_unit(zl_context *cx, record *fresh, const record *known, zl_str
     zl_string *source = zl_read_whole_file(cx, file->bytes, &status);
     if (!source) return false;
     fresh->digest = XXH3_128bits(source->bytes, source->length);
-    fresh->identity = identity_of(&status);
+    fresh->identity = zl_identity_of(&status);
     fresh->settled = zl_file_has_settled(&status, now.tv_sec * 1000000000 + now.tv_nsec);
     if (known && XXH128_isEqual(known->digest, fresh->digest)) {
         fresh->unit = known->unit;

@@ -32,6 +32,13 @@ ZL_MUST_USE zl_array *zl_unit_cache_list(zl_context *cx);
 
 // On a network or FUSE mount, inotify misses what other machines do.
 bool zl_reports_every_change(const char *path);
+// It differs after any change to a file that has settled.
+typedef struct zl_file_identity {
+    uint64_t device, inode;
+    int64_t size, changed;
+} zl_file_identity;
+
+zl_file_identity zl_identity_of(const struct stat *status);
 // Whether any change after `now`, in nanoseconds since 1970, must give the file another time stamp.
 bool zl_file_has_settled(const struct stat *status, int64_t now);
 // NULL, with errno set, if it cannot be read.

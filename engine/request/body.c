@@ -10,7 +10,7 @@
 
 enum { MEMORY_LIMIT = 512 << 10, PIECE_SIZE = 32 << 10 };
 
-//@ state
+//@ fresh state
 typedef struct stored_body {
     zl_buffer memory; // Its first bytes; the file has the rest.
     zl_descriptor file;

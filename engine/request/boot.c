@@ -18,7 +18,8 @@ typedef struct sight {
     const void *bytes;
     size_t size;
     struct {
-        int64_t error, device, inode, size, changed;
+        int64_t error;
+        zl_file_identity identity;
     } file;
     bool is_fresh;
     const zl_unit *unit;
@@ -35,12 +36,7 @@ static void look_at_file(const char *path, sight *seen) {
     int64_t now = zl_now();
     bool exists = stat(path, &status) == 0;
     seen->is_fresh = exists && !zl_file_has_settled(&status, 1000 * now);
-    if (exists) {
-        int64_t changed = status.st_ctim.tv_sec * 1000000 + status.st_ctim.tv_nsec / 1000;
-        seen->file = (typeof(seen->file)){0, (int64_t)status.st_dev, (int64_t)status.st_ino, status.st_size, changed};
-    } else {
-        seen->file = (typeof(seen->file)){.error = errno};
-    }
+    seen->file = exists ? (typeof(seen->file)){0, zl_identity_of(&status)} : (typeof(seen->file)){errno};
     errno = error;
     seen->bytes = &seen->file;
     seen->size = sizeof seen->file;

@@ -93,22 +93,11 @@ static void note_change(zl_context *cx, const char *name) {
     zl_string_release(cx, reason);
 }
 
-#define FORGET(cx, type)                                                                                               \
-    ({                                                                                                                 \
-        extern const uint32_t zl_state_##type;                                                                         \
-        (cx)->states[zl_state_##type] = NULL;                                                                          \
-    })
-
 // The first client's input lies in the image, but nothing leads to it once these are gone and the superglobals
 // replaced.
 static void forget_first_request(zl_context *cx) {
-    FORGET(cx, original_input);
-    FORGET(cx, stored_body);
-    FORGET(cx, uploaded_files);
-    FORGET(cx, upload_progress);
-    FORGET(cx, twister_state);
-    FORGET(cx, profile);
-    FORGET(cx, zl_regex_state); // It describes the worker's cache of patterns as that was.
+    for (const uint32_t *const *index = zl_native_fresh_states; *index; index++)
+        cx->states[**index] = NULL;
 }
 
 bool zl_checkpoint_restore(zl_context *cx) {
@@ -244,11 +233,13 @@ static void try_to_take(zl_context *cx, zl_frame *caller) {
     zl_string_release(cx, obstacle);
 }
 
+extern const uint32_t zl_state_twister_state;
+
 //@ function zlife_checkpoint(): bool
 static bool fn_zlife_checkpoint(zl_context *cx) {
     if (zl_keeps_checkpoints(cx)) try_to_take(cx, cx->frame->caller);
     cx->boot = NULL;
-    FORGET(cx, twister_state);
+    cx->states[zl_state_twister_state] = NULL; // A seed of the boot's is gone here too, as in the requests that resume.
     zl_input_complete_variables(cx);
     return false;
 }

@@ -17,7 +17,7 @@
 //@ ini max_input_vars = "1000" perdir
 //@ ini max_input_nesting_level = "64" perdir
 
-//@ state
+//@ fresh state
 typedef struct original_input {
     zl_array *arrays[ZL_SUPERGLOBAL_COUNT];
 } original_input;

@@ -30,7 +30,7 @@ enum {
 
 enum { WINDOW_SIZE = 64 << 10, BOUNDARY_LIMIT = 5000, HEAD_LIMIT = 256 << 10 };
 
-//@ state
+//@ fresh state
 typedef struct uploaded_files {
     zl_array *paths; // As keys.
     zl_descriptor writing;

@@ -17,7 +17,7 @@ enum { DEEPEST_STACK = 256, MOST_SAMPLES_PER_SECOND = 10000 };
 //@ ini zlife.profile_rate = "1000" system
 //@ ini zlife.profile_calls = "0" system
 
-//@ state
+//@ fresh state
 typedef struct profile {
     int64_t period;
     int64_t last_tick; // Ticks are counted from 1970, so a request shorter than one has its fair chance of a sample.

@@ -110,6 +110,7 @@ class State:
     place: Place
     name: str  # Of the C variable that holds its index.
     lasting: bool
+    fresh: bool  # A request that starts from a checkpoint does not get the boot's.
 
 
 @dataclass

@@ -75,9 +75,11 @@ class Reader:
     def declare(self, text: str) -> None:
         if text.startswith("extension "):
             self.extension = text.removeprefix("extension ")
-        elif text in ("state", "lasting state"):
+        elif text in ("state", "lasting state") or (text == "fresh state" and not self.module):
             name = self.require(C_STRUCT, "a typedef of a named struct")[1]
-            self.file.states.append(State(self.place, f"zl_{text.replace(' ', '_')}_{name}", text != "state"))
+            lasting = text == "lasting state"
+            variable = f"zl_lasting_state_{name}" if lasting else f"zl_state_{name}"
+            self.file.states.append(State(self.place, variable, lasting, text == "fresh state"))
         elif text.startswith("hook "):
             self.declare_hook(text.removeprefix("hook "))
         elif self.module and text == "observer":

@@ -106,6 +106,8 @@ def tables_file(catalog: Catalog) -> str:
     for index, name in enumerate(catalog.settings):
         lines += setting_descriptor(index, catalog.settings[name])
     lines += sorted_lists(catalog) + states(catalog, False) + states(catalog, True) + hooks(catalog)
+    fresh = "".join(f"&{state.name}, " for state in catalog.states.values() if state.fresh)
+    lines.append(f"const uint32_t *const zl_native_fresh_states[] = {{{fresh}NULL}};")
     counts = [sum(state.lasting == lasting for state in catalog.states.values()) for lasting in (False, True)]
     lines.append(f"const uint32_t zl_native_state_counts[2] = {{{counts[0]}, {counts[1]}}};")
     return "\n".join([*lines, extensions(catalog), ""])

@@ -37,7 +37,8 @@ typedef struct zl_regex {
     char pattern[];
 } zl_regex;
 
-//@ state
+// It describes the context's cache of patterns, which may change between a checkpoint and its use.
+//@ fresh state
 typedef struct zl_regex_state {
     zl_regex_error last_error;
     bool configured; // The match context has this request's limits.

@@ -54,7 +54,7 @@ int64_t zl_twister_range(zl_context *cx, zl_twister *twister, int64_t low, int64
     return (int64_t)((uint64_t)low + offset);
 }
 
-//@ state
+//@ fresh state
 typedef struct twister_state {
     zl_twister twister;
     bool seeded;

@@ -13,7 +13,7 @@
 //@ ini session.upload_progress.freq = "1%" 2 on_change(check_frequency)
 //@ ini session.upload_progress.min_freq = "1" 2
 
-//@ state
+//@ fresh state
 typedef struct upload_progress {
     zl_string *key;
     zl_array *fields; // The session's own, if the form has it.
