@@ -29,6 +29,14 @@ ZL_NOINLINE ZL_HANDLER(zl_run_generic) {
     ZL_TAIL next->handler(cx, frame, next);
 }
 
+// An assignment leaves its temporary in place as the result, which no live range covers until the next instruction.
+ZL_COLD static zl_next raise_from_destructor(zl_context *cx, zl_frame *frame, const zl_instruction *ip) {
+    bool assigns = zl_consumes_c(ip) && (ip->flags & ZL_UPDATE_KIND) == ZL_UPDATE_ASSIGN;
+    if (assigns && zl_kind_c(ip) == ZL_TEMPORARY && ip->flags & ZL_UPDATE_RESULT)
+        zl_release(cx, *zl_register(frame, ip->c));
+    return &zl_raising;
+}
+
 ZL_NOINLINE zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value value,
                                     zl_next next) {
     if (value.tag == ZL_TAG_STRING) {
@@ -37,7 +45,7 @@ ZL_NOINLINE zl_next zl_destroy_then(zl_context *cx, zl_frame *frame, const zl_in
     }
     frame->ip = ip;
     zl_destroy(cx, value);
-    return ZL_UNLIKELY(cx->exception) ? &zl_raising : next;
+    return ZL_UNLIKELY(cx->exception) ? raise_from_destructor(cx, frame, ip) : next;
 }
 
 ZL_COLD zl_next zl_interrupt_then(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_next next) {
