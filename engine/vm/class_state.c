@@ -62,19 +62,22 @@ static bool evaluate_defaults(zl_context *cx, const zl_class *class, class_state
     if (state->defaults || class->slot_count == 0) return true;
     zl_value *defaults = zl_alloc_array(cx, class->slot_count, sizeof *defaults);
     const zl_value *inherited = class->parent ? zl_class_defaults(cx, class->parent) : NULL;
-    for (uint32_t i = 0; i < class->slot_count && !cx->exception; i++) {
+    for (uint32_t i = 0; i < class->slot_count; i++) {
         const zl_property *property = class->slot_properties[i];
         defaults[i] = class->defaults[i];
-        if (!property || !property->default_value.thunk) continue;
+        if (!property || !property->default_value.thunk || cx->exception) continue;
         bool is_inherited = inherited && i < class->parent->slot_count && class->parent->slot_properties[i] == property;
-        defaults[i] = is_inherited ? inherited[i] : evaluate_default(cx, property);
+        defaults[i] = is_inherited ? zl_retain(inherited[i]) : evaluate_default(cx, property);
     }
-    if (cx->exception) {
-        zl_free(cx, defaults);
-        return false;
+    if (!cx->exception && !state->defaults) {
+        state->defaults = defaults;
+        return true;
     }
-    state->defaults = defaults;
-    return true;
+    // It failed, or an autoloader came back here and finished first.
+    for (uint32_t i = 0; i < class->slot_count; i++)
+        zl_release(cx, defaults[i]);
+    zl_free(cx, defaults);
+    return !cx->exception;
 }
 
 static zl_value *create_static(zl_context *cx, const zl_property *property) {
