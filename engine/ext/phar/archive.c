@@ -62,10 +62,50 @@ static void drop_alias(zl_context *cx, const zl_phar *archive) {
     }
 }
 
+static void free_removed(zl_context *cx, zl_phar *archive) {
+    for (zl_phar_entry *entry; (entry = archive->removed);) {
+        archive->removed = entry->next_removed;
+        zl_phar_free_entry(cx, entry);
+    }
+}
+
+static void destroy(zl_context *cx, zl_phar *archive) {
+    drop_alias(cx, archive);
+    zl_phar_stop_reading(cx, archive);
+    free_removed(cx, archive);
+    ZL_ARRAY_EACH (archive->entries, position) {
+        zl_phar_free_entry(cx, zl_phar_entry_at(archive, position));
+    }
+    zl_array_release(cx, archive->entries);
+    zl_array_release(cx, archive->directories);
+    zl_string *const texts[] = {archive->path,      archive->alias,       archive->stub,   archive->metadata,
+                                archive->signature, archive->private_key, archive->version};
+    for (size_t i = 0; i < ZL_COUNT_OF(texts); i++)
+        zl_string_release(cx, texts[i]);
+    zl_phar_drop(cx, archive->spool);
+    zl_phar_drop(cx, archive->plain);
+    zl_free(cx, archive);
+}
+
+zl_phar *zl_phar_retain(zl_phar *archive) {
+    if (archive) archive->refs++;
+    return archive;
+}
+
+void zl_phar_release(zl_context *cx, zl_phar *archive) {
+    if (!archive) return;
+    if (--archive->refs == 0) {
+        destroy(cx, archive);
+    } else if (archive->refs == 1 && archive->removed && zl_phar_known(cx, archive->path->bytes) == archive) {
+        free_removed(cx, archive);
+    }
+}
+
 void zl_phar_forget(zl_context *cx, zl_phar *archive) {
     drop_alias(cx, archive);
-    if (zl_phar_known(cx, archive->path->bytes) == archive)
-        zl_array_remove(cx, zl_phar_state_of(cx)->by_path, zl_string_value(archive->path));
+    if (zl_phar_known(cx, archive->path->bytes) != archive) return;
+    zl_array_remove(cx, zl_phar_state_of(cx)->by_path, zl_string_value(archive->path));
+    zl_phar_release(cx, archive);
 }
 
 zl_phar *zl_phar_new(zl_context *cx, const char *real_path) {
@@ -73,7 +113,10 @@ zl_phar *zl_phar_new(zl_context *cx, const char *real_path) {
     *archive = (zl_phar){.path = zl_string_from_c(cx, real_path),
                          .stub = zl_empty_string(),
                          .version = ZL_STR("1.1.1"),
-                         .entries = zl_array_new_map(cx, 8)};
+                         .entries = zl_array_new_map(cx, 8),
+                         .refs = 1};
+    zl_phar *replaced = zl_phar_known(cx, real_path);
+    if (replaced) zl_phar_forget(cx, replaced);
     zl_array_set(cx, zl_phar_state_of(cx)->by_path, archive->path, zl_int((intptr_t)archive));
     return archive;
 }
@@ -206,14 +249,15 @@ zl_phar *zl_phar_load(zl_context *cx, const char *path, zl_string *alias) {
     if (!archive) archive = zl_phar_known(cx, path = real);
     if (archive && is_current(archive))
         return (!alias && !has_lost_alias(cx, archive)) || apply_alias(cx, archive, alias) ? archive : NULL;
-    zl_string *kept_alias = archive && !archive->has_lasting_alias && !alias ? archive->alias : NULL;
-    if (archive) zl_phar_forget(cx, archive);
-    archive = zl_phar_new(cx, path);
-    if (read_archive(cx, archive) && apply_alias(cx, archive, archive->alias ? alias : alias ?: kept_alias))
-        return archive;
-    zl_phar_forget(cx, archive);
-    zl_phar_drop(cx, archive->plain);
-    return NULL;
+    bool keeps_alias = archive && archive->alias && !archive->has_lasting_alias && !alias;
+    zl_string *kept_alias = keeps_alias ? zl_string_retain(archive->alias) : NULL;
+    archive = zl_phar_retain(zl_phar_new(cx, path));
+    bool is_sound = read_archive(cx, archive) && apply_alias(cx, archive, archive->alias ? alias : alias ?: kept_alias);
+    if (!is_sound) zl_phar_forget(cx, archive);
+    is_sound = is_sound && archive->refs > 1; // An error handler may have unlinked it meanwhile.
+    zl_phar_release(cx, archive);
+    zl_string_release(cx, kept_alias);
+    return is_sound ? archive : NULL;
 }
 
 static bool is_file(zl_context *cx, const char *path, bool directory) {
@@ -273,7 +317,6 @@ zl_phar *zl_phar_load_or_create(zl_context *cx, const char *path, zl_string *ali
     } else if ((!is_data && zl_phar_is_read_only(cx, NULL)) || !zl_path_allowed(cx, path, true)) {
         zl_phar_fail(cx, "creating archive \"%s\" disabled by the php.ini setting phar.readonly", path);
     } else {
-        if (archive) zl_phar_forget(cx, archive);
         archive = zl_phar_new(cx, real);
         archive->is_new = true;
         archive->is_data = is_data;
@@ -346,6 +389,10 @@ const zl_unit *zl_phar_stub_unit(zl_context *cx, zl_string *path) {
     sniff(cx, file, &format, &compression);
     zl_stream_close(cx, file);
     cx->last_resource_id--;
-    const zl_phar *archive = compression || format != ZL_PHAR_FORMAT ? zl_phar_load(cx, path->bytes, NULL) : NULL;
-    return archive && archive->stub->length ? zl_compile_text(cx, archive->stub, archive->path, false) : NULL;
+    zl_phar *archive =
+        compression || format != ZL_PHAR_FORMAT ? zl_phar_retain(zl_phar_load(cx, path->bytes, NULL)) : NULL;
+    const zl_unit *unit =
+        archive && archive->stub->length ? zl_compile_text(cx, archive->stub, archive->path, false) : NULL;
+    zl_phar_release(cx, archive);
+    return unit;
 }

@@ -1,4 +1,5 @@
-// Archives in the phar, tar and zip formats. They last until the request ends.
+// Archives in the phar, tar and zip formats. The request's table has a count of each, and lends them:
+// whoever keeps one, or lets PHP code run while using one, takes a count too.
 // A function that fails leaves its reason for zl_phar_fault().
 #pragma once
 #include "request/stream.h"
@@ -35,6 +36,7 @@ typedef struct zl_phar_entry {
     bool is_directory;
     bool has_checksum;
     bool is_checked;
+    struct zl_phar_entry *next_removed;
 } zl_phar_entry;
 
 typedef struct zl_phar {
@@ -45,16 +47,18 @@ typedef struct zl_phar {
     zl_string *signature; // The bytes; NULL when unsigned.
     zl_string *private_key;
     zl_string *version;
-    zl_array *entries;     // Names to pointers held as ints.
-    zl_array *directories; // A set of those that the names imply; NULL until needed.
-    zl_stream *spool;      // Holds what has been added since the last save; or NULL.
-    zl_stream *plain;      // The decompressed form of a file that is compressed as a whole; or NULL.
-    struct stat status;    // Of the file as it was read.
-    int descriptor;        // Of that file, while `reading` is registered.
+    zl_array *entries;      // Names to pointers held as ints.
+    zl_array *directories;  // A set of those that the names imply; NULL until needed.
+    zl_phar_entry *removed; // Kept while anything but the table has a count, since it may point at them.
+    zl_stream *spool;       // Holds what has been added since the last save; or NULL.
+    zl_stream *plain;       // The decompressed form of a file that is compressed as a whole; or NULL.
+    struct stat status;     // Of the file as it was read.
+    int descriptor;         // Of that file, while `reading` is registered.
     zl_cleanup reading;
     zl_phar_format format;
     uint32_t compression;
     uint32_t signature_type;
+    uint32_t refs;
     uint32_t objects;
     bool has_lasting_alias; // One that is written into the file.
     bool has_mounts;
@@ -94,6 +98,9 @@ static inline void zl_phar_set_text(zl_context *cx, zl_string **place, zl_string
 
 // archive.c
 
+// These two allow NULL.
+zl_phar *zl_phar_retain(zl_phar *archive);
+void zl_phar_release(zl_context *cx, zl_phar *archive);
 // Reads the file, unless it is known and unchanged. `alias` may be NULL.
 zl_phar *zl_phar_load(zl_context *cx, const char *path, zl_string *alias);
 // The same, or an empty archive if there is no such file. `format` is 0 to go by the name.
@@ -129,6 +136,9 @@ zl_phar_entry *zl_phar_add(zl_context *cx, zl_phar *archive, const char *name, s
 zl_phar_entry *zl_phar_prepare_file(zl_context *cx, zl_phar *archive, const char *name);
 zl_phar_entry *zl_phar_prepare_directory(zl_context *cx, zl_phar *archive, const char *name);
 void zl_phar_remove(zl_context *cx, zl_phar *archive, zl_phar_entry *entry);
+void zl_phar_free_entry(zl_context *cx, zl_phar_entry *entry);
+// Closes the descriptor that quick reads keep, if it is this archive's.
+void zl_phar_stop_reading(zl_context *cx, zl_phar *archive);
 // Gives `copy` the contents and the facts of an entry of the same archive.
 void zl_phar_assign(zl_context *cx, zl_phar_entry *copy, const zl_phar_entry *entry);
 bool zl_phar_has_directory(zl_context *cx, zl_phar *archive, const zl_string *name);

@@ -3,6 +3,8 @@
 #include "ext/phar/archive.h"
 #include "ext/spl/file_info.h"
 
+// Gives the object a count of the archive.
+void zl_phar_attach(zl_object *self, zl_phar *archive);
 // NULL, with an exception, if the constructor has not run.
 zl_phar *zl_phar_of(zl_context *cx, zl_object *self);
 // Also NULL, with an exception of that class and text, if phar.readonly forbids changing it.

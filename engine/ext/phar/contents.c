@@ -430,13 +430,14 @@ static zl_object *convert(zl_context *cx, zl_phar *archive, conversion to) {
     if (cx->exception) return NULL;
     zl_value path = zl_string_value(converted_path(cx, archive->path, to));
     if (check_new_path(cx, path.string, to)) {
-        zl_phar *copy = zl_phar_new(cx, path.string->bytes);
+        zl_phar *copy = zl_phar_retain(zl_phar_new(cx, path.string->bytes));
         copy->is_new = true;
         copy->is_data = to.is_data;
         copy->format = (zl_phar_format)to.format;
         copy->compression = (uint32_t)to.compression;
         copy_archive(cx, archive, copy);
         if (cx->exception) zl_phar_forget(cx, copy);
+        zl_phar_release(cx, copy);
     }
     zl_object *result =
         cx->exception ? NULL

@@ -36,8 +36,22 @@ zl_phar_entry *zl_phar_add(zl_context *cx, zl_phar *archive, const char *name, s
     return entry;
 }
 
-// Its memory stays, since a stream or a loop may still point at it.
+static void release_texts(zl_context *cx, const zl_phar_entry *entry) {
+    zl_string_release(cx, entry->metadata);
+    zl_string_release(cx, entry->link);
+    zl_string_release(cx, entry->mount);
+}
+
+void zl_phar_free_entry(zl_context *cx, zl_phar_entry *entry) {
+    release_texts(cx, entry);
+    zl_string_release(cx, entry->name);
+    zl_free(cx, entry);
+}
+
 void zl_phar_remove(zl_context *cx, zl_phar *archive, zl_phar_entry *entry) {
+    if (zl_phar_find(archive, entry->name->bytes, entry->name->length) != entry) return;
+    entry->next_removed = archive->removed;
+    archive->removed = entry;
     archive->entries = zl_array_unshare(cx, archive->entries);
     zl_array_remove(cx, archive->entries, zl_string_value(entry->name));
     zl_array_release(cx, archive->directories);
@@ -49,10 +63,12 @@ void zl_phar_assign(zl_context *cx, zl_phar_entry *copy, const zl_phar_entry *en
     *copy = *entry;
     copy->name = old.name;
     copy->readers = old.readers;
+    copy->next_removed = old.next_removed;
     zl_string *const shared[] = {entry->metadata, entry->link, entry->mount};
     for (size_t i = 0; i < ZL_COUNT_OF(shared); i++) {
         if (shared[i]) zl_string_retain(shared[i]);
     }
+    release_texts(cx, &old);
 }
 
 bool zl_phar_has_directory(zl_context *cx, zl_phar *archive, const zl_string *name) {
@@ -254,6 +270,11 @@ static void close_file(void *archive) {
     close(((zl_phar *)archive)->descriptor);
 }
 
+void zl_phar_stop_reading(zl_context *cx, zl_phar *archive) {
+    zl_cleanup_run(&archive->reading);
+    if (zl_phar_state_of(cx)->last_read == archive) zl_phar_state_of(cx)->last_read = NULL;
+}
+
 static bool keep_open(zl_context *cx, zl_phar *archive) {
     zl_phar_state *state = zl_phar_state_of(cx);
     if (state->last_read == archive) return true;
@@ -301,6 +322,8 @@ bool zl_phar_fill(zl_context *cx, zl_phar *archive, zl_phar_entry *entry, zl_str
     if (!is_whole)
         return zl_phar_fail(cx, "unable to write contents of file \"%s\" to phar \"%s\"", entry->name->bytes,
                             archive->path->bytes);
+    zl_string_release(cx, entry->link);
+    zl_string_release(cx, entry->mount);
     *entry = (zl_phar_entry){
         entry->name,
         entry->metadata,
@@ -314,6 +337,7 @@ bool zl_phar_fill(zl_context *cx, zl_phar *archive, zl_phar_entry *entry, zl_str
         .is_spooled = true,
         .has_checksum = true,
         .is_checked = true,
+        .next_removed = entry->next_removed,
     };
     return archive->is_modified = true;
 }

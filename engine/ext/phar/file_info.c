@@ -13,22 +13,23 @@ static void construct(zl_context *cx, zl_object *self, zl_string *url) {
     } else if (strncmp(url->bytes, "phar://", 7) != 0 || !zl_phar_locate(cx, url->bytes, true, &location)) {
         ZL_SPL_THROW(cx, RuntimeException,
                      "'%s' is not a valid phar archive URL (must have at least phar://filename.phar)", url->bytes);
-    } else if (!(archive = zl_phar_load(cx, location.archive->bytes, NULL))) {
+    } else if (!(archive = zl_phar_retain(zl_phar_load(cx, location.archive->bytes, NULL)))) {
         ZL_SPL_THROW(cx, RuntimeException, "Cannot open phar file '%s': %s", url->bytes, zl_phar_fault(cx));
     } else if (zl_file_ask(cx, url, ZL_FILE_EXISTS).tag != ZL_TRUE) {
         ZL_SPL_THROW(cx, RuntimeException, "Cannot access phar file entry '/%s' in archive '%s'", location.entry->bytes,
                      location.archive->bytes);
     } else {
         zl_forget_status(cx);
-        zl_file_info_of(self)->attachment = archive;
-        zl_file_info_of(self)->sub_path = zl_string_retain(location.entry);
+        zl_phar_attach(self, archive);
+        zl_replace_string(cx, &zl_file_info_of(self)->sub_path, zl_string_retain(location.entry));
         zl_release(cx, zl_call_method(cx, self, ZL_CLASS(cx, SplFileInfo)->magic[ZL_MAGIC_CONSTRUCT], 1,
                                       (zl_value[]){zl_string_value(url)}));
     }
+    zl_phar_release(cx, archive);
     zl_phar_location_free(cx, &location);
 }
 
-// It owns nothing, but subclasses call it.
+// It has nothing to do, but subclasses call it.
 //@ function PharFileInfo::__destruct()
 static void destruct(zl_context *cx, zl_object *self) {
 }

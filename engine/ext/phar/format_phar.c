@@ -108,7 +108,7 @@ static bool read_entry(zl_context *cx, zl_phar *archive, manifest *reader, uint6
     entry->stored_size = take_number(reader, 4);
     entry->checksum = take_number(reader, 4);
     entry->flags = take_number(reader, 4);
-    entry->metadata = take_text(cx, reader);
+    zl_phar_set_text(cx, &entry->metadata, take_text(cx, reader));
     entry->offset = *offset;
     entry->is_checked = archive->signature;
     *offset += entry->stored_size;

@@ -142,8 +142,9 @@ static void add_entry(zl_context *cx, tar_reader *reader, const header *block, c
     entry->has_checksum = false;
     entry->is_checked = true;
     if (block->type == LNKTYPE || block->type == SYMTYPE)
-        entry->link = zl_string_format(cx, "%.*s", reader->long_link ? PATH_MAX : 100,
-                                       reader->long_link ? reader->long_link->bytes : block->link);
+        zl_phar_set_text(cx, &entry->link,
+                         zl_string_format(cx, "%.*s", reader->long_link ? PATH_MAX : 100,
+                                          reader->long_link ? reader->long_link->bytes : block->link));
     zl_phar_set_text(cx, &reader->long_link, NULL);
 }
 

@@ -73,9 +73,9 @@ static bool read_magic(zl_context *cx, const zip_reader *reader, const char *rec
     zl_phar_remove(cx, archive, entry);
     if (!text) return false;
     bool is_sound = !zl_string_is(entry->name, ".phar/signature.bin") || verify(cx, reader, record, text);
-    if (zl_string_is(entry->name, ".phar/stub.php")) archive->stub = zl_string_retain(text);
+    if (zl_string_is(entry->name, ".phar/stub.php")) zl_phar_set_text(cx, &archive->stub, zl_string_retain(text));
     if (zl_string_is(entry->name, ".phar/alias.txt")) {
-        archive->alias = zl_string_retain(text);
+        zl_phar_set_text(cx, &archive->alias, zl_string_retain(text));
         is_sound = zl_phar_is_valid_alias(text) ||
                    zl_phar_fail(cx, "phar error: invalid alias \"%s\" in zip-based phar \"%s\"", text->bytes,
                                 archive->path->bytes);
@@ -123,7 +123,8 @@ static bool read_entry(zl_context *cx, const zip_reader *reader, const char **cu
     entry->checksum = zl_phar_number(record + 16, 4);
     entry->stored_size = zl_phar_number(record + 20, 4);
     entry->size = zl_phar_number(record + 24, 4);
-    if (comment < *cursor) entry->metadata = zl_string_new(cx, comment, (size_t)(*cursor - comment));
+    if (comment < *cursor)
+        zl_phar_set_text(cx, &entry->metadata, zl_string_new(cx, comment, (size_t)(*cursor - comment)));
     return find_contents(cx, reader, record, entry) &&
            (!zl_phar_is_magic(entry->name->bytes) || read_magic(cx, reader, record, entry));
 }

@@ -25,6 +25,17 @@
 
 static const char NO_WRITING[] = "Write operations disabled by the php.ini setting phar.readonly";
 
+static void release_attachment(zl_context *cx, void *archive) {
+    zl_phar_release(cx, archive);
+}
+
+void zl_phar_attach(zl_object *self, zl_phar *archive) {
+    zl_file_info *info = zl_file_info_of(self);
+    if (info->attachment) return; // PHP code ran the constructor again, from inside the first.
+    info->attachment = zl_phar_retain(archive);
+    info->release_attachment = release_attachment;
+}
+
 zl_phar *zl_phar_of(zl_context *cx, zl_object *self) {
     zl_phar *archive = zl_file_info_of(self)->attachment;
     if (!archive) ZL_SPL_THROW(cx, BadMethodCallException, "Cannot call method on an uninitialized Phar object");
@@ -54,7 +65,7 @@ static void start_listing(zl_context *cx, zl_object *self, zl_phar *archive, con
     zl_release(cx, zl_call_method(cx, self, constructor, 2, (zl_value[]){zl_string_value(url), zl_int(flags)}));
     zl_string_release(cx, url);
     if (cx->exception) return;
-    zl_file_info_of(self)->attachment = archive;
+    zl_phar_attach(self, archive);
     zl_file_info_of(self)->info_class = ZL_CLASS(cx, PharFileInfo);
     archive->objects++;
 }
@@ -74,6 +85,7 @@ static void construct(zl_context *cx, zl_object *self, zl_string *name, int64_t 
     bool is_inside = zl_phar_locate(cx, name->bytes, is_url, &location);
     zl_phar *archive = zl_phar_load_or_create(cx, (is_inside ? location.archive : name)->bytes, alias, is_data,
                                               format == ZL_ZIP_FORMAT && is_data ? ZL_ZIP_FORMAT : 0);
+    zl_phar_retain(archive);
     // An archive with no stub is taken for what its name says.
     if (archive && archive->is_data && !is_data &&
         zl_phar_is_valid_name(archive->path->bytes, archive->path->length, false))
@@ -93,6 +105,7 @@ static void construct(zl_context *cx, zl_object *self, zl_string *name, int64_t 
     } else {
         start_listing(cx, self, archive, is_inside ? location.entry : zl_empty_string(), flags);
     }
+    zl_phar_release(cx, archive);
     zl_phar_location_free(cx, &location);
 }
 
@@ -449,7 +462,7 @@ static void unlink_archive(zl_context *cx, zl_string *path) {
                      "all objects prior to calling unlinkArchive()",
                      path->bytes);
     } else {
-        zl_phar_forget(cx, archive);
         remove(archive->path->bytes);
+        zl_phar_forget(cx, archive);
     }
 }

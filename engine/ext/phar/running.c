@@ -46,7 +46,7 @@ static bool mount_at(zl_context *cx, zl_phar *archive, const char *name, const z
         return false;
     }
     zl_phar_entry *entry = zl_phar_add(cx, archive, name, strlen(name));
-    entry->mount = zl_string_from_c(cx, path);
+    zl_phar_set_text(cx, &entry->mount, zl_string_from_c(cx, path));
     entry->is_directory = S_ISDIR(status.st_mode);
     return archive->has_mounts = true;
 }
@@ -66,6 +66,7 @@ static void mount(zl_context *cx, zl_string *name, zl_string *outside) {
     if (is_url && zl_phar_locate(cx, name->bytes, false, &location))
         archive = zl_phar_load(cx, location.archive->bytes, NULL);
     if (!archive && !is_url && zl_current_file(cx)) archive = zl_phar_known(cx, zl_current_file(cx)->bytes);
+    zl_phar_retain(archive);
     const char *inner = location.entry ? location.entry->bytes : name->bytes;
     if (!archive) {
         ZL_SPL_THROW(cx, PharException, "Mounting of %s to %s failed", name->bytes, outside->bytes);
@@ -73,6 +74,7 @@ static void mount(zl_context *cx, zl_string *name, zl_string *outside) {
         ZL_SPL_THROW(cx, PharException, "Mounting of %s%s to %s within phar %s failed", is_url ? "/" : "", inner,
                      outside->bytes, archive->path->bytes);
     }
+    zl_phar_release(cx, archive);
     zl_phar_location_free(cx, &location);
 }
 
@@ -301,7 +303,9 @@ static void web_phar(zl_context *cx, zl_string *alias, zl_string *index, zl_stri
                      zl_callable *rewrite) {
     web_request request = {map_script(cx, alias)};
     if (!request.archive || !read_request(cx, &request)) return;
+    zl_phar_retain(request.archive);
     if (!rewrite || rewrite_name(cx, &request, rewrite)) answer(cx, &request, index, fallback, overrides);
+    zl_phar_release(cx, request.archive);
     zl_string_release(cx, request.base);
     zl_string_release(cx, request.name);
     if (!cx->exception) zl_throw_exit(cx);

@@ -172,8 +172,7 @@ static void adopt(zl_context *cx, zl_phar *archive, const zl_phar_writer *writer
     }
     zl_phar_drop(cx, archive->spool);
     zl_phar_drop(cx, archive->plain);
-    zl_cleanup_run(&archive->reading);
-    if (zl_phar_state_of(cx)->last_read == archive) zl_phar_state_of(cx)->last_read = NULL;
+    zl_phar_stop_reading(cx, archive);
     archive->spool = NULL;
     archive->plain = archive->compression ? zl_stream_from_value(zl_retain(zl_stream_value(writer->out))) : NULL;
     archive->is_new = archive->is_modified = false;

@@ -6,7 +6,7 @@
 
 static const char READ_ONLY[] = "phar error: write operations disabled by the php.ini setting phar.readonly";
 
-// NULL on failure. The caller releases `*name`.
+// NULL on failure. The caller releases it, and `*name`.
 static zl_phar *find_archive(zl_context *cx, const char *url, bool creates, zl_string **name) {
     zl_phar_location location;
     zl_phar *archive = NULL;
@@ -28,7 +28,7 @@ static zl_phar *find_archive(zl_context *cx, const char *url, bool creates, zl_s
     }
     *name = zl_string_retain(location.entry ?: zl_empty_string());
     zl_phar_location_free(cx, &location);
-    return archive;
+    return zl_phar_retain(archive);
 }
 
 zl_phar *zl_phar_running(zl_context *cx) {
@@ -77,13 +77,14 @@ static bool stat_url(zl_context *cx, zl_stream_target *target, int flags, struct
     const zl_phar_entry *entry =
         exists && flags & ZL_STAT_LINK ? zl_phar_find(archive, name->bytes, name->length) : NULL;
     if (entry && entry->link) status->st_mode = (status->st_mode & ZL_PHAR_PERMISSIONS) | S_IFLNK;
+    zl_phar_release(cx, archive);
     zl_string_release(cx, name);
     return exists;
 }
 
 zl_string *zl_phar_redirect(zl_context *cx, const char *path, bool is_searching) {
     const zl_phar_state *state = zl_phar_state_of(cx);
-    zl_phar *archive = is_searching || state->intercepts ? zl_phar_running(cx) : NULL;
+    zl_phar *archive = is_searching || state->intercepts ? zl_phar_retain(zl_phar_running(cx)) : NULL;
     if (!archive) return NULL;
     zl_string *joined = zl_string_format(cx, "%s/%s", state->directory ? state->directory->bytes : "", path);
     zl_string *url = NULL;
@@ -94,6 +95,7 @@ zl_string *zl_phar_redirect(zl_context *cx, const char *path, bool is_searching)
         zl_string_release(cx, name);
     }
     zl_string_release(cx, joined);
+    zl_phar_release(cx, archive);
     return url;
 }
 
@@ -152,6 +154,7 @@ static void close_member(zl_context *cx, zl_stream *stream) {
     flush_member(cx, stream);
     member_of(stream)->entry->readers--;
     zl_phar_drop(cx, member_of(stream)->contents);
+    zl_phar_release(cx, member_of(stream)->archive);
 }
 
 static bool stat_member(zl_context *cx, zl_stream *stream, struct stat *status) {
@@ -174,7 +177,8 @@ static zl_stream *wrap(zl_context *cx, zl_phar *archive, zl_phar_entry *entry, z
     if (!contents) return NULL;
     zl_stream *stream = zl_stream_new(cx, &member_type, mode);
     stream->flags |= ZL_STREAM_READS_FULLY | ZL_STREAM_NO_BUFFER;
-    *member_of(stream) = (member){archive, entry, contents, *mode != 'r' || strchr(mode, '+'), *mode != 'r'};
+    *member_of(stream) =
+        (member){zl_phar_retain(archive), entry, contents, *mode != 'r' || strchr(mode, '+'), *mode != 'r'};
     entry->readers++;
     return stream;
 }
@@ -224,6 +228,7 @@ static zl_stream *open_url(zl_context *cx, zl_stream_target *target, const char 
         state->directory = zl_string_new(cx, name->bytes, slash ? (size_t)(slash - name->bytes) : 0);
     }
     zl_string_release(cx, name);
+    zl_phar_release(cx, archive);
     return stream ? stream : zl_stream_fail(cx, target, "%s", zl_phar_fault(cx));
 }
 
@@ -290,6 +295,7 @@ static zl_stream *open_directory(zl_context *cx, zl_stream_target *target) {
     }
     zl_string_release(cx, outside);
     zl_string_release(cx, name);
+    zl_phar_release(cx, archive);
     return stream;
 }
 
@@ -310,6 +316,7 @@ static bool apply(zl_context *cx, const char *url, change act, const char *other
     }
     bool is_done = archive && !is_refused && act(cx, archive, name, url, other) && zl_phar_save(cx, archive);
     zl_string_release(cx, name);
+    zl_phar_release(cx, archive);
     if (!is_done) zl_warn(cx, "%s", zl_phar_fault(cx));
     return is_done;
 }
@@ -361,7 +368,9 @@ static void move_entries(zl_context *cx, zl_phar *archive, const zl_string *from
 
 static bool move(zl_context *cx, zl_phar *archive, const zl_string *name, const char *url, const char *other) {
     zl_string *to;
-    const char *fault = find_archive(cx, other, false, &to) != archive ? ", not within the same phar archive" : NULL;
+    zl_phar *destination = find_archive(cx, other, false, &to);
+    const char *fault = destination != archive ? ", not within the same phar archive" : NULL;
+    zl_phar_release(cx, destination);
     bool exists = zl_phar_find(archive, name->bytes, name->length) || zl_phar_has_directory(cx, archive, name);
     if (!fault && (!exists || !name->length)) fault = " from extracted phar archive, source does not exist";
     if (!fault && (!to->length || zl_phar_is_magic(to->bytes))) fault = ", invalid destination";

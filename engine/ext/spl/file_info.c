@@ -13,6 +13,7 @@ static void release(zl_context *cx, zl_object *self) {
         zl_string_release(cx, texts[i]);
     zl_release(cx, old.line);
     zl_stream_close(cx, old.stream);
+    if (old.attachment) old.release_attachment(cx, old.attachment);
 }
 
 static zl_string *retain_if_set(zl_string *text) {

@@ -24,7 +24,8 @@ typedef struct zl_file_info {
     zl_csv_dialect dialect;
     bool has_own_escape;
 
-    void *attachment; // Of a built-in subclass, which frees it.
+    void *attachment; // Of a built-in subclass; or NULL.
+    void (*release_attachment)(zl_context *cx, void *attachment);
 } zl_file_info;
 
 static inline zl_file_info *zl_file_info_of(zl_object *object) {
