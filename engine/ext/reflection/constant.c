@@ -216,10 +216,26 @@ static zl_string *constant_to_string(zl_context *cx, zl_object *self) {
     return zl_description_finish(&description);
 }
 
+//@ state
+typedef struct constant_attribute_state {
+    zl_array *made; // A built-in constant's one attribute, by its name, as a pointer held in an int.
+} constant_attribute_state;
+
+// Reflectors borrow it, so it stays for the request.
+static zl_attributes deprecation_of(zl_context *cx, const zl_constant *constant) {
+    constant_attribute_state *state = ZL_STATE(cx, constant_attribute_state);
+    if (!state->made) state->made = zl_array_new_map(cx, 4);
+    const zl_value *known = zl_array_find(state->made, constant->name);
+    if (known) return (zl_attributes){known->pointer, 1};
+    zl_attributes attributes = zl_native_deprecation(cx, constant->native);
+    zl_array_set(cx, state->made, constant->name, zl_int((intptr_t)attributes.items));
+    return attributes;
+}
+
 //@ function ReflectionConstant::getAttributes(?string $name = null, int $flags = 0): array
 static zl_array *constant_get_attributes(zl_context *cx, zl_object *self, zl_string *name, int64_t flags) {
     const zl_constant *constant = constant_of(cx, self);
     zl_attributes attributes = constant->origin ? constant->origin->attributes : (zl_attributes){0};
-    if (constant->native && constant->native->deprecation) attributes = zl_native_deprecation(cx, constant->native);
+    if (constant->native && constant->native->deprecation) attributes = deprecation_of(cx, constant);
     return zl_reflect_attributes(cx, attributes, ZL_TARGET_CONSTANT, NULL, name, flags);
 }
