@@ -264,7 +264,7 @@ int command_run_script(zl_context *cx, const command *line, const char *path) {
     zl_outcome outcome = zl_request_run(cx, &script);
     free(source);
     if (outcome == ZL_UNREADABLE) {
-        dprintf(STDERR_FILENO, "Could not open input file: %s\n", script.name);
+        fprintf(stderr, "Could not open input file: %s\n", script.name);
         return 1;
     }
     if (line->action != ZL_LINT) return 0;
@@ -293,5 +293,5 @@ bool write_standard_output(void *data, const char *bytes, size_t length) {
 }
 
 void log_to_standard_error(void *data, int priority, const char *message) {
-    dprintf(STDERR_FILENO, "%s\n", message);
+    fprintf(stderr, "%s\n", message); // glibc's dprintf() leaks its buffer when a script has closed the descriptor.
 }

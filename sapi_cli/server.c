@@ -46,7 +46,7 @@ typedef struct exchange {
 static void log_line(void *data, int priority, const char *message) {
     char stamp[32] = "";
     ctime_r(&(time_t){time(NULL)}, stamp);
-    dprintf(STDERR_FILENO, "[%.24s] %s\n", stamp, message);
+    fprintf(stderr, "[%.24s] %s\n", stamp, message);
 }
 
 static void log_exchange(const exchange *request) {
@@ -464,7 +464,7 @@ int serve(zl_engine *engine, const command *line) {
     const char *root = line->document_root ? line->document_root : ".";
     struct stat status;
     if (!realpath(root, server.root) || stat(server.root, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        dprintf(STDERR_FILENO, "Directory %s does not exist.\n", root);
+        fprintf(stderr, "Directory %s does not exist.\n", root);
         return 1;
     }
     char message[1280];
