@@ -113,7 +113,8 @@ void zl_report_leaks(zl_context *cx) {
     if (!zl_ini_bool(cx, ZL_INI(zlife_report_leaks))) return;
     if (!is_debug_build || cx->heap.reserved)
         return zl_log(cx, LOG_WARNING, "zlife.report_leaks needs a debug build, and ZLIFE_ALLOC=system");
-    if (cx->request->had_fatal_error) return; // It abandons whatever the C code held.
+    // These abandon whatever the C code held.
+    if (cx->request->had_fatal_error || cx->request->connection & ZL_CONNECTION_ABORTED) return;
     zl_objects_mark_destructed(cx);
     zl_collect_cycles(cx);
     search self = {0};
