@@ -4,18 +4,31 @@ SEED ?= 1
 SIZE ?= 5000
 SHARED_SUITES ?= ../shared
 FUZZ_OPTIONS = --build $(BUILD) --seconds $(SECONDS) --seed $(SEED) --only '$(ONLY)'
+CONFORMANCE = ZLIFE_BUILD=$(BUILD) t/fuzz/conformance $(SHARED_SUITES)/conformance/run $(CASES)
 
-.PHONY: sweep-calls sweep-allocations fuzz scaling soak
+.PHONY: sweep-calls sweep-allocations sweep-conformance sweep-threads fuzz scaling soak
 
 ifeq ($(MODE),sanitize)
 sweep-calls: $(BUILD)/zlife $(SHARED_EXTENSIONS)
 	@t/fuzz/run calls $(FUZZ_OPTIONS)
 sweep-allocations: $(BUILD)/fail-allocations $(SHARED_EXTENSIONS)
 	@t/fuzz/run allocations $(FUZZ_OPTIONS)
+sweep-conformance: $(BUILD)/zlife $(BUILD)/zlife-cgi $(SHARED_EXTENSIONS)
+	@$(CONFORMANCE) -d zlife.jit=0 -d zlife.report_leaks=1
+	@$(CONFORMANCE) -d zlife.jit_threshold=1
 else
-sweep-calls sweep-allocations:
+sweep-calls sweep-allocations sweep-conformance:
 	@tools/install_packages libclang-rt-19-dev
 	@$(MAKE) --no-print-directory MODE=sanitize $@
+endif
+
+ifeq ($(MODE),thread)
+sweep-threads: $(BUILD)/race-threads $(SHARED_EXTENSIONS)
+	@t/fuzz/run threads $(FUZZ_OPTIONS)
+else
+sweep-threads:
+	@tools/install_packages libclang-rt-19-dev
+	@$(MAKE) --no-print-directory MODE=thread $@
 endif
 
 fuzz: $(BUILD)/zlife $(BUILD)/ext/phar.so $(BUILD)/fuzz/parsers $(BUILD)/fuzz/ext/phar.so
@@ -27,7 +40,9 @@ scaling: $(BUILD)/zlife $(BUILD)/zlife-cgi $(SHARED_EXTENSIONS)
 soak: all
 	@ZLIFE_BUILD=$(BUILD) PYTHONPATH=$(SHARED_SUITES)/apps t/fuzz/soak --seconds $(SECONDS) $(APPS)
 
-$(BUILD)/fail-allocations: $(BUILD)/objects/t/fuzz/allocations.o $(ENGINE_OBJECTS)
+$(BUILD)/fail-allocations: $(BUILD)/objects/t/fuzz/allocations.o
+$(BUILD)/race-threads: $(BUILD)/objects/t/fuzz/threads.o
+$(BUILD)/fail-allocations $(BUILD)/race-threads: $(ENGINE_OBJECTS)
 	@echo "  LD $@"
 	@$(CC) $(ENGINE_LDFLAGS) $^ $(LIBS) -o $@
 
