@@ -36,15 +36,21 @@ static ir_address find_packed(jit_builder *builder, ir_node *array, ir_node *ind
     return ir_at(ir_select(graph, is_inside, ir_address_of(graph, element), ir_pointer(graph, &jit_absent)), 0);
 }
 
+// Two threads may each have recorded one half of the pair, and no guard would notice.
+static bool has_key_at(const zl_keys *table, int64_t position, const ir_node *key) {
+    if (!table || position >= table->used) return false;
+    return table->entries[position].hash & ZL_HASH_STRING_BIT && table->entries[position].integer == key->constant;
+}
+
 // The key has always been in one position, and perhaps in one literal's table.
 static ir_address find_in_place(jit_builder *builder, ir_node *array, ir_node *key) {
     const uint32_t *feedback = builder->at.site.targets;
     int64_t position = feedback[0] - 1;
     ir_node *keys = JIT_ARRAY_FIELD(builder, array, keys);
-    bool is_literal = feedback[1] && !jit_has(builder, JIT_VARIED);
-    jit_require(builder,
-                ir_compare(keys, is_literal ? IR_EQUAL : IR_NOT_EQUAL,
-                           ir_pointer(builder->graph, is_literal ? jit_in_generation(builder, feedback[1]) : NULL)));
+    const zl_keys *table = jit_in_generation(builder, feedback[1]);
+    bool is_literal = !jit_has(builder, JIT_VARIED) && has_key_at(table, position, key);
+    jit_require(builder, ir_compare(keys, is_literal ? IR_EQUAL : IR_NOT_EQUAL,
+                                    ir_pointer(builder->graph, is_literal ? table : NULL)));
     jit_require(builder, jit_compare(builder, JIT_ARRAY_FIELD(builder, array, used), IR_ABOVE, position));
     if (!is_literal) {
         ir_address entry = ir_at(keys, (int64_t)(offsetof(zl_keys, entries) + (size_t)position * sizeof(zl_key_entry)));
