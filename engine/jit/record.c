@@ -27,7 +27,7 @@ static void note_target(const zl_context *cx, jit_site *site, const void *target
     uint32_t offset = offset_of(cx, target);
     for (int i = 0; offset && i < JIT_TARGET_LIMIT; i++) {
         if (site->targets[i] && site->targets[i] != offset) continue;
-        site->targets[i] = offset;
+        __atomic_store_n(&site->targets[i], offset, __ATOMIC_RELEASE);
         site->hits[i] += site->count <= UINT8_MAX && site->hits[i] < UINT8_MAX;
         return;
     }
@@ -62,7 +62,7 @@ static void note_position(const zl_context *cx, jit_site *site, const zl_array *
         site->traits |= JIT_MANY;
     if (site->targets[0] && site->targets[1] != table) site->traits |= JIT_VARIED;
     site->targets[0] = position + 1;
-    site->targets[1] = table;
+    __atomic_store_n(&site->targets[1], table, __ATOMIC_RELEASE);
 }
 
 static void note_dimension(const zl_context *cx, const zl_instruction *ip, jit_site *site, zl_value container,

@@ -7,7 +7,9 @@
 
 enum { TURNS_PER_CALL = 8, LOOP_WEIGHT = 4, UNEXPLAINED_LIMIT = 3, CONTAGIOUS_SIZE = 60 };
 
-static JIT_RACY void set_handler(const zl_handler *place, zl_handler handler) {
+// Handlers are read with plain loads, and no_sanitize would still show this store to ThreadSanitizer.
+__attribute__((disable_sanitizer_instrumentation)) static ZL_NOINLINE void set_handler(const zl_handler *place,
+                                                                                       zl_handler handler) {
     __atomic_store_n((zl_handler *)place, handler, __ATOMIC_RELEASE);
 }
 

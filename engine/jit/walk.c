@@ -65,7 +65,10 @@ JIT_RACY void jit_visit(jit_builder *builder, uint32_t position) {
     jit_point *at = &builder->at;
     at->ip = at->frame->function->code + position;
     at->position = position;
-    __builtin_memcpy_inline(&at->site, &at->frame->profile->sites[position], sizeof at->site);
+    const jit_site *site = &at->frame->profile->sites[position];
+    __builtin_memcpy_inline(&at->site, site, sizeof at->site);
+    for (int i = 0; i < JIT_TARGET_LIMIT; i++) // They lead to what another thread may just have made.
+        at->site.targets[i] = __atomic_load_n(&site->targets[i], __ATOMIC_ACQUIRE);
     at->digest = jit_digest(&at->site);
     if (!at->site.count || !builder->speculates) at->site.traits |= JIT_FALLS_BACK;
     at->exit_kind = JIT_EXIT_BEFORE;

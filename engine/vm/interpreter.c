@@ -83,9 +83,10 @@ static ZL_HANDLER(unpack_and_run) {
 
 const zl_instruction zl_packed_code = {.handler = unpack_and_run};
 
-// If two threads race, one's work is simply never used.
-__attribute__((no_sanitize("thread"))) const zl_instruction *zl_unpack_function(zl_context *cx,
-                                                                                const zl_function *function) {
+// If two threads race, one's work is simply never used. The readers' loads are plain, so ThreadSanitizer must not
+// see the exchange.
+__attribute__((disable_sanitizer_instrumentation)) const zl_instruction *
+zl_unpack_function(zl_context *cx, const zl_function *function) {
     zl_instruction *code = zl_unpack_code(cx, function->body);
     for (uint32_t i = 0; i < function->body->instruction_count; i++)
         code[i].handler = zl_choose_handler(&code[i]);

@@ -3,6 +3,7 @@
 #include "zlife.h"
 
 #include <pthread.h>
+#include <sanitizer/tsan_interface.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,22 @@ typedef struct race {
     atomic_bool is_over;
     atomic_long requests;
 } race;
+
+// What is ordered in ways that the sanitizer cannot see, or needs no order.
+const char *__tsan_default_suppressions(void) {
+    return
+        // Machine code leads to these, and is installed after they are complete.
+        "race_top:jit_new_frame\n"
+        "race_top:^generate$\n"
+        "race:zl_builtin_function\n"
+        "race:zl_builtin_class\n"
+        // Where the operand is an inline cache, it is read but not used.
+        "race_top:zl_jump_distance\n"
+        // glibc has locks of its own.
+        "race:tzset_internal\n"
+        "race:__freelocale\n"
+        "race:_nl_unload_locale\n";
+}
 
 static bool drop_output(void *data, const char *bytes, size_t length) {
     return true;
