@@ -67,7 +67,7 @@ $(BUILD)/generated/stamp: $(DECLARING) $(wildcard tools/generate_builtins tools/
 $(patsubst %.c,$(BUILD)/generated/%.glue.c,$(GLUED)) $(BUILD)/generated/builtins.c: $(BUILD)/generated/stamp ;
 
 # It is rewritten only when a folder changes, which `make install PREFIX=...` may do after the build.
-$(BUILD)/objects/engine/code/library.o: $(BUILD)/generated/folders.h
+$(call objects_of,engine/code/library.c): $(BUILD)/generated/folders.h
 $(BUILD)/generated/folders.h: FORCE
 	@mkdir -p $(@D)
 	@echo '#define ZL_EXTENSION_FOLDER "$(PREFIX)/lib/zlife" // libzlife.so is in $(LIBDIR).' >$@.new
