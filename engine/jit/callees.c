@@ -43,7 +43,9 @@ static void prepare_function(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
     if (jit_target_count(builder) != 1) jit_give_up(builder);
     const zl_function *function = jit_target_at(builder, 0);
-    bool is_global = jit_has(builder, JIT_GLOBAL_NAME);
+    // A racing thread can lose the trait, and nothing below would notice that of a built-in.
+    const zl_global_name *names = jit_literal(builder, ip->a).pointer;
+    bool is_global = function->body ? jit_has(builder, JIT_GLOBAL_NAME) : !names->name.symbol->native;
     if (is_global) jit_require_definition(builder, (uint32_t)ip->d, NULL);
     if (function->body) jit_require_definition(builder, is_global ? ip->e : (uint32_t)ip->d, function);
     open_header(builder, ir_pointer(builder->graph, function), jit_number(builder, 0));
