@@ -13,6 +13,7 @@ enum {
     COMMIT_STEP = 2 << 20,      // Also the size of a huge page.
     SMALL_PAGES_SIZE = 2 << 20, // A short request never pays for zeroing a huge page.
     WARM_SIZE = 8 << 20,        // Stays resident between requests.
+    WORTH_A_HUGE_PAGE = COMMIT_STEP / 4 * 3,
     FIRST_COMPACTION = 32 << 20,
     FIRST_COLLECTION = 32 << 20,
     EXHAUSTION_RESERVE = 2 << 20,
@@ -78,9 +79,7 @@ static void start_accounting(zl_heap *heap) {
         .base = heap->base,
         .reserved = heap->reserved,
         .pages = heap->pages,
-        .committed = heap->committed,
-        .touched = heap->touched,
-        .collapsed = heap->collapsed,
+        .range = heap->range,
         .limit = SIZE_MAX,
         .compact_at = FIRST_COMPACTION,
         .collect_at = FIRST_COLLECTION,
@@ -88,7 +87,7 @@ static void start_accounting(zl_heap *heap) {
 }
 
 bool zl_heap_create(zl_heap *heap, bool is_reused) {
-    *heap = (zl_heap){.collapsed = is_reused ? 0 : WARM_SIZE};
+    *heap = (zl_heap){.range.collapsed = is_reused ? 0 : WARM_SIZE};
     start_accounting(heap);
     const char *allocator = getenv("ZLIFE_ALLOC");
     if (allocator && strcmp(allocator, "system") == 0) return true;
@@ -121,15 +120,34 @@ void zl_heap_free_lone_blocks(zl_heap *heap) {
         free_lone_block(heap, heap->lone_blocks);
 }
 
-void zl_heap_reset(zl_heap *heap) {
-    zl_heap_free_lone_blocks(heap);
-    if (heap->touched > WARM_SIZE) {
-        madvise(heap->base + WARM_SIZE, heap->committed - WARM_SIZE, MADV_DONTNEED);
-        heap->touched = WARM_SIZE;
+static void return_memory_above(zl_heap *heap, size_t size) {
+    madvise(heap->base + size, heap->range.committed - size, MADV_DONTNEED);
+    heap->range.touched = size;
+}
+
+// So that one large request, such as the first, does not decide what all the others keep.
+static void keep_what_is_needed(zl_heap *heap) {
+    enum { PERIOD = 32, SLACK = 256 << 10 };
+    zl_heap_range *range = &heap->range;
+    if (++range->reset_count % PERIOD != 0) return;
+    size_t kept = zl_round_up(range->needed, SLACK);
+    if (kept % COMMIT_STEP >= WORTH_A_HUGE_PAGE) kept = zl_round_up(kept, COMMIT_STEP);
+    if (kept + SLACK < range->touched) {
+        return_memory_above(heap, kept);
+        range->collapsed = zl_min_size(range->collapsed, kept / COMMIT_STEP * COMMIT_STEP);
     }
-    // What stays resident gets huge pages only where they waste little.
-    for (; heap->collapsed + COMMIT_STEP / 4 * 3 <= heap->touched; heap->collapsed += COMMIT_STEP)
-        madvise(heap->base + heap->collapsed, COMMIT_STEP, MADV_COLLAPSE);
+    range->needed = 0;
+}
+
+void zl_heap_reset(zl_heap *heap) {
+    zl_heap_range *range = &heap->range;
+    zl_heap_free_lone_blocks(heap);
+    range->touched = zl_max_size(range->touched, range->needed);
+    if (range->touched > WARM_SIZE) return_memory_above(heap, WARM_SIZE);
+    range->needed = zl_min_size(range->needed, WARM_SIZE);
+    keep_what_is_needed(heap);
+    for (; range->collapsed + WORTH_A_HUGE_PAGE <= range->touched; range->collapsed += COMMIT_STEP)
+        madvise(heap->base + range->collapsed, COMMIT_STEP, MADV_COLLAPSE);
     start_accounting(heap);
 }
 
@@ -272,17 +290,17 @@ static char *take_pages(zl_context *cx, size_t pages) {
     zl_heap_claim(cx, size);
     char *start = take_free_run(heap, pages);
     if (start) return start;
-    if (heap->top + size > heap->committed) {
+    if (heap->top + size > heap->range.committed) {
         size_t committed = zl_round_up(heap->top + size, COMMIT_STEP);
-        if (committed > heap->reserved ||
-            mprotect(heap->base + heap->committed, committed - heap->committed, PROT_READ | PROT_WRITE) != 0) {
+        if (committed > heap->reserved || mprotect(heap->base + heap->range.committed,
+                                                   committed - heap->range.committed, PROT_READ | PROT_WRITE) != 0) {
             report_no_memory(cx, size);
         }
-        heap->committed = committed;
+        heap->range.committed = committed;
     }
     start = heap->base + heap->top;
     heap->top += size;
-    heap->touched = zl_max_size(heap->touched, heap->top);
+    heap->range.needed = zl_max_size(heap->range.needed, heap->top);
     return start;
 }
 

@@ -20,6 +20,15 @@ typedef struct zl_page {
     uint8_t offset; // Pages back to the start of a slab that has several blocks.
 } zl_page;
 
+// What the system has provided of the range, which outlives a request.
+typedef struct zl_heap_range {
+    size_t committed; // Bytes that are accessible.
+    size_t touched;   // The highest `top` since memory was last returned.
+    size_t needed;    // The highest `top` of the last few requests.
+    size_t collapsed; // How far the warm part has been moved to huge pages.
+    size_t reset_count;
+} zl_heap_range;
+
 typedef struct zl_heap {
     char *base;
     size_t reserved; // 0 under ZLIFE_ALLOC=system, which sends every block down the slow paths.
@@ -30,10 +39,8 @@ typedef struct zl_heap {
     size_t claimed; // Bytes of slabs, lone blocks and VM stacks: what memory_limit bounds.
     size_t claimed_peak;
     size_t limit;
-    size_t top;       // Bytes of the range handed out so far.
-    size_t committed; // Bytes of the range that are accessible.
-    size_t touched;   // The highest `top` since memory was last returned.
-    size_t collapsed; // How far the warm part has been moved to huge pages.
+    size_t top; // Bytes of the range handed out so far.
+    zl_heap_range range;
     size_t compact_at;
     size_t collect_at;
     struct zl_free_run *free_runs;

@@ -51,16 +51,15 @@ void zl_image_save(const zl_context *cx, zl_frame *frame, zl_image *image) {
 // What describes the process's mappings, the native stack and other threads' requests stays as it is.
 static void restore_context(zl_context *cx, const zl_image *image) {
     const zl_context *saved = (const zl_context *)image->context;
-    size_t committed = cx->heap.committed, touched = cx->heap.touched, collapsed = cx->heap.collapsed;
+    zl_heap_range range = cx->heap.range;
     struct zl_guard *guard = cx->guard;
     size_t start = offsetof(zl_context, destroy_depth);
     memcpy((char *)cx + start, image->context + start, REQUEST_PART - start);
     cx->guard = guard;
     cx->frame = image->frame;
     cx->heap = saved->heap;
-    cx->heap.committed = committed;
-    cx->heap.collapsed = collapsed;
-    cx->heap.touched = zl_max_size(touched, cx->heap.top);
+    cx->heap.range = range;
+    cx->heap.range.needed = zl_max_size(range.needed, cx->heap.top);
 }
 
 void zl_image_restore(zl_context *cx, const zl_image *image) {
