@@ -56,7 +56,7 @@ bool jit_commit_sections(zl_jit *jit, const x86_section sections[JIT_SECTIONS]) 
         jit->unreleased += size;
     }
     // A flat profile runs through megabytes of code, which small pages would make miss the TLB all the time.
-    for (; jit->collapsed + HUGE_PAGE_SIZE / 2 <= jit->used[JIT_HOT]; jit->collapsed += HUGE_PAGE_SIZE)
+    for (; jit->collapsed + HUGE_PAGE_SIZE / 4 * 3 <= jit->used[JIT_HOT]; jit->collapsed += HUGE_PAGE_SIZE)
         madvise(jit->generation->code_area + jit->collapsed, HUGE_PAGE_SIZE, MADV_COLLAPSE);
     // A page in both views would count twice in the process's size.
     if (jit->unreleased > RELEASE_STEP) {

@@ -336,7 +336,7 @@ void zl_engine_return_worker(zl_engine *engine, zl_worker *worker) {
     pthread_mutex_lock(&engine->lock);
     worker->idle_since = zl_monotonic_time();
     push(&engine->idle, worker);
-    zl_turn_end(engine, &worker->turn);
+    zl_turn_end(engine, &worker->turn, worker->idle_since);
     engine->busy_count--;
     if (engine->options.board) zl_status_publish(engine);
     if (generation == engine->generation && is_worn_out(generation)) engine->generation = NULL;

@@ -15,6 +15,7 @@
 //@ ini zlife.take_turns = "1" system
 
 enum {
+    SHORT_TURN = 6000,
     LONGEST_TURN = 100000, // A request that takes longer goes on, but no longer keeps another out.
     LONGEST_WAIT = 250000,
     WATCH_TIME = 100000, // The watchdog stays alert for this long after the last wait.
@@ -40,9 +41,10 @@ void zl_turns_configure(zl_context *cx) {
     if (takes_turns) mallopt(M_ARENA_MAX, (int)zl_turns_least(&engine->turns));
 }
 
-// The spare one keeps a processor busy while a turn changes hands.
+// The spare ones keep the processors busy while turns change hands, which short ones do all the time.
 uint32_t zl_turns_least(const zl_turns *turns) {
-    return turns->processors + 1;
+    bool are_short = turns->usual_length && turns->usual_length < SHORT_TURN;
+    return turns->processors + 1 + (are_short ? turns->processors : 0);
 }
 
 static void admit_first(zl_turns *turns) {
@@ -88,8 +90,11 @@ void zl_turn_pass(zl_engine *engine) {
     admit_allowed(&engine->turns);
 }
 
-void zl_turn_end(zl_engine *engine, zl_turn *turn) {
-    if (atomic_exchange_explicit(&turn->thread, 0, memory_order_relaxed)) zl_turn_pass(engine);
+void zl_turn_end(zl_engine *engine, zl_turn *turn, int64_t now) {
+    enum { SMOOTHING = 16 };
+    if (!atomic_exchange_explicit(&turn->thread, 0, memory_order_relaxed)) return;
+    engine->turns.usual_length += (now - turn->start - engine->turns.usual_length) / SMOOTHING;
+    zl_turn_pass(engine);
 }
 
 // A thread's processor time cannot tell whether it sleeps or has been preempted, so the kernel is asked.
@@ -113,22 +118,26 @@ static uint32_t count_blocked(zl_engine *engine) {
     return count;
 }
 
-// It grows fast and shrinks slowly, so that about one look in LOOKS_TO_SHRINK finds a processor without work.
+// It grows fast and shrinks slowly, so that few looks find a processor without work. One such look proves little,
+// since threads also sleep for a moment on each other's locks.
 static void adjust(zl_turns *turns, uint32_t blocked) {
-    if (turns->first && turns->taken < blocked + turns->processors) {
-        turns->growth = (uint32_t)zl_min_size(turns->growth ? 2 * turns->growth : 1, turns->taken);
-        turns->allowed = turns->taken + turns->growth;
+    enum { MOST_DOUBLINGS = 16 };
+    uint32_t least = zl_turns_least(turns);
+    bool has_room = turns->first && turns->taken < blocked + turns->processors;
+    turns->idle_looks = has_room ? turns->idle_looks + 1 : 0;
+    if (turns->idle_looks > 1) {
+        size_t growth = (size_t)1 << zl_min_size(turns->idle_looks - 2, MOST_DOUBLINGS);
+        turns->allowed = turns->taken + (uint32_t)zl_min_size(growth, turns->taken);
         turns->busy_looks = 0;
-        return;
+    } else if (++turns->busy_looks % LOOKS_TO_SHRINK == 0 && turns->allowed > least) {
+        turns->allowed -= 1 + (turns->allowed - least) / 8;
     }
-    turns->growth = 0;
-    if (++turns->busy_looks % LOOKS_TO_SHRINK == 0 && turns->allowed > zl_turns_least(turns))
-        turns->allowed -= 1 + (turns->allowed - zl_turns_least(turns)) / 8;
+    if (turns->allowed < least) turns->allowed = least;
 }
 
 static void end_long_turns(zl_engine *engine, int64_t now) {
     for (zl_worker *worker = engine->workers; worker; worker = worker->next) {
-        if (now - worker->turn.start > LONGEST_TURN) zl_turn_end(engine, &worker->turn);
+        if (now - worker->turn.start > LONGEST_TURN) zl_turn_end(engine, &worker->turn, now);
     }
 }
 
@@ -151,7 +160,8 @@ int64_t zl_turns_review(zl_engine *engine) {
     }
     // A look costs a few microseconds for each turn.
     if (turns->last_waited)
-        interval = turns->growth ? HURRIED_INTERVAL : LOOK_INTERVAL * (int64_t)(turns->taken / turns->processors + 1);
+        interval =
+            turns->idle_looks ? HURRIED_INTERVAL : LOOK_INTERVAL * (int64_t)(turns->taken / turns->processors + 1);
     pthread_mutex_unlock(&engine->lock);
     return interval < 0 ? -1 : 1000 * interval;
 }

@@ -11,8 +11,9 @@ typedef struct zl_turns {
     uint32_t processors; // 0 when requests do not take turns.
     uint32_t allowed;    // Grows while requests block and leave a processor idle.
     uint32_t taken;
-    uint32_t growth;
-    uint32_t busy_looks; // In a row, that found work for every processor.
+    uint32_t idle_looks; // In a row, that found a processor without work.
+    uint32_t busy_looks; // Since `allowed` last grew.
+    int64_t usual_length;
     int64_t last_waited;
     struct zl_waiter *first;
     struct zl_waiter *last;
@@ -33,7 +34,7 @@ uint32_t zl_turns_least(const zl_turns *turns);
 void zl_turn_await(zl_engine *engine);
 void zl_turn_begin(zl_turn *turn);
 void zl_turn_pass(zl_engine *engine);
-void zl_turn_end(zl_engine *engine, zl_turn *turn);
+void zl_turn_end(zl_engine *engine, zl_turn *turn, int64_t now);
 
 // For the watchdog: lets more requests in where waiting does harm. Gives the nanoseconds until the next look, or -1.
 int64_t zl_turns_review(zl_engine *engine);
