@@ -183,6 +183,16 @@ static void sniff(zl_context *cx, zl_stream *file, zl_phar_format *format, uint3
     *format = is_zip ? ZL_ZIP_FORMAT : length == sizeof start && zl_phar_is_tar(start) ? ZL_TAR_FORMAT : ZL_PHAR_FORMAT;
 }
 
+// A file that is named as a tar, and is no other kind of archive, gets a tar's complaints.
+static bool is_damaged_tar(zl_context *cx, const zl_phar *archive, zl_stream *file) {
+    const char *extension = strstr(strrchr(archive->path->bytes, '/'), ".tar");
+    if (archive->format != ZL_PHAR_FORMAT || !extension || (extension[4] && extension[4] != '.')) return false;
+    zl_string *block = zl_phar_read_at(cx, file, 0, 512);
+    bool is_damaged = block && strncmp(block->bytes, "<?php", 5) != 0 && strncmp(block->bytes, "#!", 2) != 0;
+    zl_string_release(cx, block);
+    return is_damaged;
+}
+
 static bool read_archive(zl_context *cx, zl_phar *archive) {
     zl_stream *file = zl_phar_open_bytes(cx, archive);
     if (!file) return false;
@@ -190,6 +200,7 @@ static bool read_archive(zl_context *cx, zl_phar *archive) {
     sniff(cx, file, &archive->format, &archive->compression);
     bool is_sound = !archive->compression || decompress_file(cx, archive, &file);
     if (archive->compression) sniff(cx, file, &archive->format, &(uint32_t){0});
+    if (is_sound && is_damaged_tar(cx, archive, file)) archive->format = ZL_TAR_FORMAT;
     bool (*const readers[])(zl_context *, zl_phar *, zl_stream *) = {
         [ZL_PHAR_FORMAT] = zl_phar_read_phar, [ZL_TAR_FORMAT] = zl_phar_read_tar, [ZL_ZIP_FORMAT] = zl_phar_read_zip};
     is_sound = is_sound && readers[archive->format](cx, archive, file);

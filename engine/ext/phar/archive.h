@@ -194,7 +194,7 @@ void zl_phar_write_tar(zl_context *cx, zl_phar_writer *writer);
 void zl_phar_write_zip(zl_context *cx, zl_phar_writer *writer);
 void zl_phar_write(zl_context *cx, zl_phar_writer *writer, const char *bytes, size_t length);
 void zl_phar_write_contents(zl_context *cx, zl_phar_writer *writer, uint32_t position);
-// Writes it to its file, unless it is buffering.
+// Writes it to its file, unless it is buffering, or is new and has neither entries nor a stub.
 bool zl_phar_save(zl_context *cx, zl_phar *archive);
 // Just after "__HALT_COMPILER();", or NULL.
 const char *zl_phar_find_halt(const char *bytes, size_t length);

@@ -405,12 +405,14 @@ static void copy_archive(zl_context *cx, zl_phar *from, zl_phar *to) {
     if (from->metadata) to->metadata = zl_string_retain(from->metadata);
     ZL_ARRAY_EACH (from->entries, position) {
         zl_phar_entry *entry = zl_phar_entry_at(from, position);
-        if (entry->mount || cx->exception) continue;
+        if (cx->exception || (entry->mount && entry->is_directory)) continue;
         zl_phar_entry *copy = zl_phar_add(cx, to, entry->name->bytes, entry->name->length);
         zl_phar_assign(cx, copy, entry);
-        if (entry->is_directory) copy->stored_size = 0;
-        if (!entry->is_directory)
+        if (entry->is_directory || (entry->link && to->format == ZL_TAR_FORMAT)) {
+            copy->stored_size = 0;
+        } else {
             transfer(cx, from, entry, to, copy, to->format == ZL_TAR_FORMAT ? 0 : entry->flags & ZL_PHAR_COMPRESSED);
+        }
     }
     zl_phar_commit(cx, to);
 }
@@ -513,13 +515,15 @@ static bool make_directories(zl_context *cx, zl_string *path) {
 // Gives NULL, or what went wrong.
 static const char *write_out(zl_context *cx, zl_phar *archive, zl_phar_entry *entry, zl_string *path, bool overwrites) {
     if (path->length >= PATH_MAX) return "extracted filename is too long for filesystem";
-    if (entry->is_directory) return make_directories(cx, path) ? NULL : "could not create directory";
-    if (!overwrites && zl_file_ask(cx, path, ZL_FILE_EXISTS).tag == ZL_TRUE) return "path already exists";
+    if (!overwrites && !entry->is_directory && zl_file_ask(cx, path, ZL_FILE_EXISTS).tag == ZL_TRUE)
+        return "path already exists";
     zl_string *parent = zl_dirname(cx, path);
     bool has_parent = make_directories(cx, parent);
     zl_string_release(cx, parent);
-    zl_stream *contents = has_parent ? zl_phar_open_entry(cx, archive, entry) : NULL;
-    if (!contents) return has_parent ? zl_phar_fault(cx) : "could not create directory";
+    if (!has_parent) return "could not create directory";
+    if (entry->is_directory) return NULL; // As in PHP, an empty one is not made.
+    zl_stream *contents = zl_phar_open_entry(cx, archive, entry);
+    if (!contents) return zl_phar_fault(cx);
     zl_stream *file = zl_stream_open(cx, path, "wb", 0, NULL);
     size_t copied;
     bool is_written = file && zl_stream_copy(cx, contents, file, SIZE_MAX, &copied);

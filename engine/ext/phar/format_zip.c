@@ -12,7 +12,8 @@ enum {
     DEFLATED = 8,
     BZIPPED = 12,
     FROM_UNIX = 3,
-    UNIX_FIELD = 0x756e
+    UNIX_FIELD = 0x756e,
+    UNIX_FIELD_SIZE = 18,
 };
 
 static bool corrupt(zl_context *cx, const zl_phar *archive, const char *reason) {
@@ -183,12 +184,19 @@ static void add_common(zl_context *cx, zl_buffer *out, const zl_phar_entry *entr
     for (size_t i = 0; i < ZL_COUNT_OF(numbers); i++)
         zl_phar_add_number(cx, out, numbers[i], 4);
     zl_phar_add_number(cx, out, entry->name->length + entry->is_directory, 2);
-    zl_phar_add_number(cx, out, 0, 2);
+    zl_phar_add_number(cx, out, UNIX_FIELD_SIZE, 2);
 }
 
-static void add_name(zl_context *cx, zl_buffer *out, const zl_phar_entry *entry) {
+// PHP reads permissions from the extra field alone.
+static void add_name_and_mode(zl_context *cx, zl_buffer *out, const zl_phar_entry *entry) {
     zl_buffer_add_string(cx, out, entry->name);
     if (entry->is_directory) zl_buffer_add_byte(cx, out, '/');
+    // The mode, then a link's size and two owners, which are left zero.
+    const Bytef facts[UNIX_FIELD_SIZE - 8] = {(Bytef)entry->flags, (entry->flags & ZL_PHAR_PERMISSIONS) >> 8};
+    zl_phar_add_number(cx, out, UNIX_FIELD, 2);
+    zl_phar_add_number(cx, out, UNIX_FIELD_SIZE - 4, 2);
+    zl_phar_add_number(cx, out, crc32_z(0, facts, sizeof facts), 4);
+    zl_buffer_add(cx, out, (const char *)facts, sizeof facts);
 }
 
 static void check_limits(zl_context *cx, const zip_writer *zip, const zl_string *comment) {
@@ -209,13 +217,13 @@ static void write_records(zl_context *cx, zip_writer *zip, const zl_phar_entry *
     zl_phar_add_number(cx, central,
                        ((entry->flags & ZL_PHAR_PERMISSIONS) | (entry->is_directory ? S_IFDIR : S_IFREG)) << 16, 4);
     zl_phar_add_number(cx, central, (uint64_t)zip->writer->out->position, 4);
-    add_name(cx, central, entry);
+    add_name_and_mode(cx, central, entry);
     if (entry->metadata) zl_buffer_add_string(cx, central, entry->metadata);
 
     zl_buffer local = {0};
     zl_buffer_add_text(cx, &local, "PK\3\4");
     add_common(cx, &local, entry);
-    add_name(cx, &local, entry);
+    add_name_and_mode(cx, &local, entry);
     zl_phar_write(cx, zip->writer, local.bytes, local.length);
     zl_buffer_free(cx, &local);
 }

@@ -179,6 +179,7 @@ static void adopt(zl_context *cx, zl_phar *archive, const zl_phar_writer *writer
 }
 
 bool zl_phar_save(zl_context *cx, zl_phar *archive) {
+    if (archive->is_new && !archive->entries->count && !archive->stub->length) return true;
     archive->is_modified = true;
     if (archive->is_buffering || archive->is_busy) return true;
     if (!archive->is_data && !archive->stub->length) {

@@ -379,12 +379,29 @@ static bool move(zl_context *cx, zl_phar *archive, const zl_string *name, const 
     return !fault || zl_phar_fail(cx, "phar error: cannot rename \"%s\" to \"%s\"%s", url, other, fault);
 }
 
+// Loads the archive that the URL names, if there is one.
+static bool has_archive(zl_context *cx, const char *url, bool must_be_writable) {
+    zl_string *name;
+    zl_phar *archive = find_archive(cx, url, false, &name);
+    bool exists = archive && !(must_be_writable && zl_phar_is_read_only(cx, archive));
+    zl_phar_release(cx, archive);
+    zl_string_release(cx, name);
+    return exists;
+}
+
 static bool unlink_url(zl_context *cx, zl_stream_target *target) {
-    return apply(cx, target->path, remove_file, NULL, NULL);
+    if (has_archive(cx, target->path, false)) return apply(cx, target->path, remove_file, NULL, NULL);
+    zl_warn(cx, "%s", zl_phar_fault(cx));
+    zl_warn(cx, "phar error: unlink failed");
+    return false;
 }
 
 static bool rename_url(zl_context *cx, zl_stream_target *target, const char *to) {
-    return apply(cx, target->path, move, to, NULL);
+    const char *invalid = strcmp(to, "phar://") == 0 ? to : has_archive(cx, target->path, true) ? NULL : target->path;
+    if (!invalid) return apply(cx, target->path, move, to, NULL);
+    zl_warn(cx, "phar error: cannot rename \"%s\" to \"%s\": invalid or non-writable url \"%s\"", target->path, to,
+            invalid);
+    return false;
 }
 
 static bool make_url(zl_context *cx, zl_stream_target *target, int64_t mode, bool recursive) {
