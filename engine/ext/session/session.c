@@ -150,7 +150,8 @@ static void define_sid(zl_context *cx, zl_session *session, zl_string *value) {
 // Tells the client, and the script, of the current id.
 static void announce_id(zl_context *cx, zl_session *session) {
     bool uses_cookies = zl_ini_bool(cx, ZL_INI(session_use_cookies));
-    if (uses_cookies && session->sends_cookie) send_cookie(cx, session);
+    // A script's handler, of the store or of a warning, may have destroyed the session.
+    if (uses_cookies && session->sends_cookie && session->id) send_cookie(cx, session);
     session->sends_cookie = false;
     if (!session->id) return;
     zl_string *name = zl_ini_string(cx, ZL_INI(session_name));
@@ -334,11 +335,12 @@ bool zl_session_start(zl_context *cx) {
 
 static void report_failed_write(zl_context *cx, const zl_session *session, bool touched) {
     const char *path = zl_ini_text(cx, ZL_INI(session_save_path));
-    if (zl_session_current_store(cx) != &zl_session_user) {
+    const zl_session_store *store = zl_session_current_store(cx);
+    if (store != &zl_session_user) {
         zl_warn(cx,
-                "Failed to write session data (files). Please verify that the current setting of session.save_path is "
+                "Failed to write session data (%s). Please verify that the current setting of session.save_path is "
                 "correct (%s)",
-                path);
+                store->name, path);
         return;
     }
     const zl_string *class = session->handler_class;
@@ -428,6 +430,7 @@ bool zl_session_regenerate(zl_context *cx, bool destroy_old) {
     zl_string *data = store->read(cx, session->id);
     if (!data) return fail(cx, true, "Failed to create(read) session ID");
     zl_string_release(cx, data);
+    if (!session->id) return false;
     session->sends_cookie = true;
     announce_id(cx, session);
     return true;
