@@ -86,15 +86,13 @@ static void refuse_answer(zl_context *cx, zl_sqlite *database, zl_value answer) 
 static bool open_database(zl_context *cx, zl_pdo *pdo, const char *source, zl_string *user, zl_string *password,
                           const zl_array *options) {
     enum { DEFAULT_TIMEOUT = 60 };
-    char buffer[PATH_MAX];
-    const char *path = zl_sqlite_path(cx, source, buffer);
-    if (!path) {
+    if (!zl_sqlite_may_open(cx, source)) {
         zl_throw_class(cx, ZL_CLASS(cx, PDOException), 0, "open_basedir prohibits opening %s", source);
         return false;
     }
     int status;
     int flags = (int)zl_pdo_option(cx, options, ATTR_OPEN_FLAGS, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    zl_sqlite *database = zl_sqlite_open(cx, path, flags | (zl_has_open_basedir(cx) ? 0 : SQLITE_OPEN_URI), &status);
+    zl_sqlite *database = zl_sqlite_open(cx, source, flags | (zl_has_open_basedir(cx) ? 0 : SQLITE_OPEN_URI), &status);
     if (status != SQLITE_OK) {
         fail(cx, database, &pdo->error);
         zl_sqlite_close(cx, database);
@@ -195,16 +193,19 @@ static void close_cursor(zl_context *cx, zl_pdo_statement *statement) {
 
 static bool bind_parameters(zl_context *cx, zl_pdo_statement *statement, zl_sqlite_statement *prepared) {
     for (uint32_t i = 0; i < statement->parameters.count && prepared->handle; i++) {
-        const zl_pdo_binding *parameter = &statement->parameters.items[i];
+        zl_pdo_binding *parameter = &statement->parameters.items[i];
         int position = parameter->key.tag == ZL_INT
                            ? (int)zl_min_size((size_t)parameter->key.integer, INT32_MAX - 1) + 1
                            : sqlite3_bind_parameter_index(prepared->handle, parameter->key.string->bytes);
         zl_value value = zl_pdo_parameter_value(cx, parameter, true);
-        int status = zl_sqlite_bind(prepared, position, value, (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB);
+        bool is_blob = (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB;
+        int status = zl_sqlite_bind(prepared, position, value, is_blob);
         // What was read from a stream takes its place, for the next execution.
-        if (parameter->value.tag == ZL_TAG_REFERENCE && zl_is(zl_deref(parameter->value), ZL_RESOURCE) &&
-            (parameter->type & ZL_PDO_PARAM_KIND) == PDO_PARAM_LOB)
+        if (is_blob && zl_is(parameter->value, ZL_RESOURCE)) {
+            zl_replace(cx, &parameter->value, zl_retain(value));
+        } else if (is_blob && zl_is(zl_deref(parameter->value), ZL_RESOURCE)) {
             zl_reference_assign(cx, parameter->value.reference, zl_retain(value));
+        }
         zl_release(cx, value);
         if (cx->exception) return false;
         if (status != SQLITE_OK) return fail(cx, prepared->database, &statement->error);

@@ -137,12 +137,11 @@ bool zl_sqlite_add_collation(zl_context *cx, zl_sqlite *database, const zl_strin
                                     add_callback(cx, database, compare, NULL), on_compare) == SQLITE_OK;
 }
 
-// ATTACH opens a file that SQLite names itself, so only a path that needs no resolving can be checked.
+// A name that an expression gives is not known yet, so it cannot be checked.
 static void check_attachment(zl_context *cx, void *data) {
     invocation *call = data;
     const char *name = call->texts[0];
-    char buffer[PATH_MAX];
-    if (zl_has_open_basedir(cx) && (!name || zl_sqlite_path(cx, name, buffer) != name)) call->outcome = SQLITE_DENY;
+    if (name ? !zl_sqlite_may_open(cx, name) : zl_has_open_basedir(cx)) call->outcome = SQLITE_DENY;
 }
 
 static void call_authorizer(zl_context *cx, void *data) {

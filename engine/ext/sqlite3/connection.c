@@ -107,13 +107,12 @@ static void refuse_answer(zl_context *cx, zl_sqlite *database, zl_value answer) 
 //@     string $encryptionKey = ""): ~void
 static void open_connection(zl_context *cx, zl_object *self, zl_string *name, int64_t flags, zl_string *key) {
     connection *data = ZL_DATA(connection, self);
-    char buffer[PATH_MAX];
-    const char *path = zl_sqlite_path(cx, name->bytes, buffer);
     if (data->database) zl_throw(cx, ZL_EXCEPTION, "Already initialised DB Object");
-    if (!path) zl_throw(cx, ZL_EXCEPTION, "open_basedir prohibits opening %s", name->bytes);
+    if (!zl_sqlite_may_open(cx, name->bytes))
+        zl_throw(cx, ZL_EXCEPTION, "open_basedir prohibits opening %s", name->bytes);
     if (cx->exception) return;
     int status;
-    zl_sqlite *database = zl_sqlite_open(cx, path, (int)flags, &status);
+    zl_sqlite *database = zl_sqlite_open(cx, name->bytes, (int)flags, &status);
     if (status != SQLITE_OK) {
         zl_throw(cx, ZL_EXCEPTION, "Unable to open database: %s",
                  database->handle ? sqlite3_errmsg(database->handle) : sqlite3_errstr(status));

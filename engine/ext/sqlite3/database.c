@@ -9,32 +9,20 @@ static void configure_library(zl_context *cx) {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
-const char *zl_sqlite_path(zl_context *cx, const char *name, char *buffer) {
-    if (!*name || strcmp(name, ":memory:") == 0) return name;
-    if (strncasecmp(name, "file:", strlen("file:")) != 0) {
-        const char *path = zl_path_absolute(cx, name, buffer);
-        return path && zl_path_allowed(cx, path, false) ? path : NULL;
-    }
-    if (zl_has_open_basedir(cx)) return NULL;
-    const char *rest = name + strlen("file:");
-    if (*rest == '/' || *rest == '?' || strncmp(rest, ":memory:", strlen(":memory:")) == 0 ||
-        strstr(rest, "mode=memory"))
-        return name;
-    return snprintf(buffer, PATH_MAX, "file:%s/%s", zl_current_directory(cx)->bytes, rest) < PATH_MAX ? buffer : NULL;
-}
-
 static void close_handle(void *data) {
     zl_sqlite *database = data;
     sqlite3_close_v2(database->handle);
     database->handle = NULL;
 }
 
-zl_sqlite *zl_sqlite_open(zl_context *cx, const char *path, int flags, int *status) {
+zl_sqlite *zl_sqlite_open(zl_context *cx, const char *name, int flags, int *status) {
+    char buffer[PATH_MAX];
+    if (zl_sqlite_is_path(name)) name = zl_path_absolute(cx, name, buffer) ?: name; // A checkpoint learns of it too.
     zl_sqlite *database = zl_alloc_zeroed(cx, sizeof *database);
     database->cx = cx;
     database->refs = 1;
     // A connection stays on its request's thread, so it needs no lock of its own.
-    *status = sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    *status = sqlite3_open_v2(name, &database->handle, flags | SQLITE_OPEN_NOMUTEX, zl_sqlite_file_system(cx));
     zl_cleanup_register(cx, &database->cleanup, close_handle, database);
     if (*status == SQLITE_OK) zl_sqlite_install_authorizer(database);
     return database;
@@ -145,7 +133,9 @@ zl_string *zl_sqlite_escape(zl_context *cx, const zl_string *text, const char *q
         size_t plain = strcspn(at, "'");
         zl_buffer_add(cx, &buffer, at, plain);
         at += plain;
-        if (*at) zl_buffer_add(cx, &buffer, "''", 2), at++;
+        if (!*at) break;
+        zl_buffer_add_text(cx, &buffer, "''");
+        at++;
     }
     zl_buffer_add_text(cx, &buffer, quote);
     return zl_buffer_finish(cx, &buffer);

@@ -31,10 +31,14 @@ typedef struct zl_sqlite_statement {
     struct zl_sqlite_statement **link;
 } zl_sqlite_statement;
 
-// The name to give SQLite; NULL, silently, if open_basedir forbids it. `buffer` has PATH_MAX bytes.
-const char *zl_sqlite_path(zl_context *cx, const char *name, char *buffer);
+// Neither a URI nor the name of a temporary database.
+bool zl_sqlite_is_path(const char *name);
+// False, silently, if open_basedir forbids a database of this name.
+bool zl_sqlite_may_open(zl_context *cx, const char *name);
+// The name of the file system through which this context's connections must open their files.
+const char *zl_sqlite_file_system(zl_context *cx);
 // Even when `*status` is an error there is a database, to ask for the message and to close.
-zl_sqlite *zl_sqlite_open(zl_context *cx, const char *path, int flags, int *status);
+zl_sqlite *zl_sqlite_open(zl_context *cx, const char *name, int flags, int *status);
 // Also finalises its statements, and drops the opener's count.
 void zl_sqlite_close(zl_context *cx, zl_sqlite *database);
 void zl_sqlite_traverse(zl_visitor *visitor, const zl_sqlite *database);
