@@ -32,8 +32,7 @@ static zl_value as_bound_type(zl_context *cx, zl_value value, int64_t type) {
     }
 }
 
-// `key` is a position or a name; -1 if there is no such column.
-static int64_t column_number(const zl_pdo_statement *statement, zl_value key) {
+int64_t zl_pdo_column_number(const zl_pdo_statement *statement, zl_value key) {
     uint32_t count = statement->result.names ? statement->result.names->count : 0;
     if (key.tag == ZL_INT) return key.integer >= 0 && key.integer < count ? key.integer : -1;
     for (uint32_t i = 0; i < count; i++) {
@@ -51,7 +50,7 @@ static bool advance(zl_context *cx, zl_pdo_statement *statement, const zl_pdo_fe
                      : driver->fetch(cx, statement);
     for (uint32_t i = 0; found && i < statement->columns.count; i++) {
         const zl_pdo_binding *binding = &statement->columns.items[i];
-        int64_t column = column_number(statement, binding->key);
+        int64_t column = zl_pdo_column_number(statement, binding->key);
         if (column < 0) continue;
         zl_value value = value_of_column(cx, statement, (uint32_t)column);
         zl_reference_assign(cx, binding->value.reference, as_bound_type(cx, value, binding->type));
@@ -91,8 +90,7 @@ static zl_array *row_as_array(zl_context *cx, zl_pdo_statement *statement, int64
         } else {
             zl_array_set_key(cx, row, kind == PDO_FETCH_NUM ? zl_int(i - first) : key, value);
         }
-        if (kind == PDO_FETCH_BOTH && !zl_array_find_int(row, i - first))
-            zl_array_set_int(cx, row, i - first, zl_retain(value));
+        if (kind == PDO_FETCH_BOTH && !zl_array_find_int(row, i)) zl_array_set_int(cx, row, i, zl_retain(value));
     }
     return row;
 }
@@ -133,6 +131,12 @@ static zl_value column_at(zl_context *cx, zl_pdo_statement *statement, int64_t c
     return zl_undefined();
 }
 
+// A connection's default mode comes without the arguments that some modes need.
+static zl_value lacking(zl_context *cx, zl_pdo_statement *statement, const char *complaint) {
+    zl_pdo_refuse(cx, statement->pdo, &statement->error, "HY000", complaint);
+    return zl_undefined();
+}
+
 static zl_value lazy_row(zl_context *cx, zl_object *self);
 
 // The current row; undefined on a failure. `how` must be the caller's own copy, since PHP code may run.
@@ -145,6 +149,7 @@ static zl_value current_row(zl_context *cx, zl_object *self, const zl_pdo_fetchi
     case PDO_FETCH_COLUMN: return column_at(cx, statement, how->column);
     case PDO_FETCH_CLASS: return row_as_instance(cx, statement, how, first);
     case PDO_FETCH_FUNC:
+        if (!how->function.function) return lacking(cx, statement, "No fetch function specified");
         return row_through_function(cx, row_as_array(cx, statement, PDO_FETCH_NUM, first), &how->function);
     case PDO_FETCH_OBJ: {
         zl_object *object = zl_object_new(cx, ZL_CLASS(cx, stdClass));
@@ -152,13 +157,11 @@ static zl_value current_row(zl_context *cx, zl_object *self, const zl_pdo_fetchi
         return zl_object_value(object);
     }
     case PDO_FETCH_INTO:
-        if (how->subject.tag != ZL_TAG_OBJECT) break;
+        if (how->subject.tag != ZL_TAG_OBJECT) return lacking(cx, statement, "No fetch-into object specified.");
         zl_row_fill(cx, how->subject.object, row_as_array(cx, statement, PDO_FETCH_ASSOC, first), NULL);
         return zl_retain(how->subject);
     default: return zl_array_value(row_as_array(cx, statement, kind, first));
     }
-    zl_pdo_refuse(cx, statement->pdo, &statement->error, "HY000", "No fetch-into object specified.");
-    return zl_undefined();
 }
 
 // A value from the database as an array key. Owned.
@@ -235,21 +238,25 @@ static bool check_type(zl_context *cx, zl_value value, uint32_t mask, uint32_t n
     return !cx->exception;
 }
 
+// The constructor's arguments are argument `number`, right after the class.
+static bool check_constructor(zl_context *cx, const zl_pdo_fetching *how, uint32_t number) {
+    if (!zl_to_bool(cx, how->subject) || how->class->magic[ZL_MAGIC_CONSTRUCT]) return true;
+    zl_throw_argument(cx, ZL_VALUE_ERROR, number,
+                      "must be empty when class provided in argument #%u does not have a constructor", number - 1);
+    return false;
+}
+
 static bool read_class(zl_context *cx, zl_arguments arguments, uint32_t number, zl_pdo_fetching *how) {
     how->class = ZL_CLASS(cx, stdClass);
-    if (arguments.count == 0) return true;
-    if (!check_type(cx, arguments.values[0], ZL_TYPE_STRING, number + 1, "string")) return false;
-    how->class = zl_load_class(cx, arguments.values[0].string);
+    zl_value name = arguments.count ? arguments.values[0] : zl_null();
+    if (!check_type(cx, name, ZL_TYPE_STRING | ZL_TYPE_NULL, number + 1, "string")) return false;
+    if (zl_is(name, ZL_STRING)) how->class = zl_load_class(cx, name.string);
     if (!how->class) zl_throw_argument(cx, ZL_TYPE_ERROR, number + 1, "must be a valid class");
     if (arguments.count < 2 || cx->exception ||
         !check_type(cx, arguments.values[1], ZL_TYPE_ARRAY | ZL_TYPE_NULL, number + 2, "?array"))
         return !cx->exception;
     how->subject = arguments.values[1];
-    if (zl_to_bool(cx, how->subject) && !how->class->magic[ZL_MAGIC_CONSTRUCT]) {
-        zl_throw_argument(cx, ZL_VALUE_ERROR, number + 2,
-                          "must be empty when class provided in argument #%u does not have a constructor", number + 1);
-    }
-    return !cx->exception;
+    return check_constructor(cx, how, number + 2);
 }
 
 static bool read_function(zl_context *cx, zl_value function, zl_callable *callable) {
@@ -311,7 +318,7 @@ static zl_value fetch(zl_context *cx, zl_object *self, int64_t mode, int64_t ori
     if (mode != PDO_FETCH_DEFAULT) how.mode = mode;
     how.orientation = orientation;
     how.offset = offset;
-    return check_mode(cx, mode, 1, false) ? fetch_one(cx, self, how) : zl_undefined();
+    return check_mode(cx, how.mode, 1, false) ? fetch_one(cx, self, how) : zl_undefined();
 }
 
 static bool add_row(zl_context *cx, zl_object *self, const zl_pdo_fetching *how, zl_array *rows) {
@@ -352,9 +359,11 @@ static zl_value fetch_column(zl_context *cx, zl_object *self, int64_t column) {
 
 //@ function PDOStatement::fetchObject(?string $class = "stdClass", array $constructorArgs = []): ~object|false
 static zl_object *fetch_object(zl_context *cx, zl_object *self, zl_string *class, zl_array *constructor_arguments) {
-    zl_value values[] = {zl_string_value(class ? class : ZL_STR("stdClass")), zl_array_value(constructor_arguments)};
-    zl_pdo_fetching how = {PDO_FETCH_CLASS};
-    zl_value row = read_class(cx, (zl_arguments){values, 2}, 0, &how) ? fetch_one(cx, self, how) : zl_null();
+    zl_pdo_fetching how = {PDO_FETCH_CLASS, .subject = zl_array_value(constructor_arguments)};
+    how.class = class ? zl_load_class(cx, class) : ZL_CLASS(cx, stdClass);
+    if (!how.class && !cx->exception)
+        zl_throw_argument(cx, ZL_TYPE_ERROR, 1, "must be a valid class name, %s given", class->bytes);
+    zl_value row = how.class && check_constructor(cx, &how, 2) ? fetch_one(cx, self, how) : zl_null();
     return row.tag == ZL_TAG_OBJECT ? row.object : NULL;
 }
 
@@ -424,7 +433,7 @@ static zl_pdo_statement *statement_of_row(zl_object *row) {
 static zl_value read_row(zl_context *cx, zl_object *row, zl_value offset, zl_access access) {
     if (!zl_is_defined(offset)) zl_throw(cx, ZL_ERROR, "Cannot append to PDORow offset");
     zl_string *name = zl_to_string(cx, offset);
-    int64_t column = cx->exception ? -1 : column_number(statement_of_row(row), zl_key_of(name));
+    int64_t column = cx->exception ? -1 : zl_pdo_column_number(statement_of_row(row), zl_key_of(name));
     bool is_query = zl_string_is(name, "queryString");
     zl_string_release(cx, name);
     if (column >= 0) return value_of_column(cx, statement_of_row(row), (uint32_t)column);
@@ -463,6 +472,7 @@ static void unset_row_property(zl_context *cx, zl_object *row, zl_string *name) 
 }
 
 static zl_array *row_properties(zl_context *cx, zl_object *row, zl_purpose purpose) {
+    if (purpose != ZL_PURPOSE_DEBUG) return zl_empty_array();
     zl_array *properties = zl_array_unshare(cx, zl_standard_properties(cx, row));
     zl_array *columns = row_as_array(cx, statement_of_row(row), PDO_FETCH_ASSOC, 0);
     zl_array_union(cx, properties, columns);

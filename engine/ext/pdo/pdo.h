@@ -213,6 +213,8 @@ zl_value zl_pdo_parameter_value(zl_context *cx, const zl_pdo_binding *parameter,
 
 // fetch.c
 
+// `key` is a position or a name; -1 if there is no such column.
+int64_t zl_pdo_column_number(const zl_pdo_statement *statement, zl_value key);
 // Checks a mode, which is argument `number`, and those that follow it. `all` is for fetchAll().
 bool zl_pdo_read_mode(zl_context *cx, const zl_pdo_statement *statement, int64_t mode, zl_arguments arguments,
                       uint32_t number, bool all, zl_pdo_fetching *fetching);

@@ -53,6 +53,13 @@ static bool bind(zl_context *cx, zl_object *self, bool is_column, zl_value key, 
     }
     if (cx->exception) return false;
     if (key.tag == ZL_INT) key.integer--;
+    if (is_column && key.tag != ZL_INT && statement->result.names && zl_pdo_column_number(statement, key) < 0) {
+        zl_string *detail = zl_string_format(
+            cx, "Did not find column name '%s' in the defined columns; it will not be bound", key.string->bytes);
+        zl_pdo_refuse(cx, statement->pdo, &statement->error, "HY000", detail->bytes);
+        zl_string_release(cx, detail);
+        return true;
+    }
     bool is_text =
         (type & ZL_PDO_PARAM_KIND) == PDO_PARAM_STR && zl_kind_of(value) > ZL_NULL && value.tag != ZL_TAG_REFERENCE;
     value = is_text ? zl_string_value(zl_to_string(cx, value)) : zl_retain(value);
