@@ -47,6 +47,10 @@ def mariadb(folder: str) -> Iterator[str]:
     subprocess.run(set_up, stdout=QUIET, stderr=QUIET, check=True)
     socket = f"{folder}/socket"
     options += [f"--socket={socket}", "--skip-networking", f"--user={getpass.getuser()}"]
+    key, certificate = f"{folder}/key.pem", f"{folder}/certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", "-subj", "/CN=localhost"]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], stderr=QUIET, check=True)
+    options += [f"--ssl-key={key}", f"--ssl-cert={certificate}", f"--ssl-ca={certificate}"]
     with running(["/usr/sbin/mariadbd", *options], ["test", "-S", socket]):
         yield socket
 

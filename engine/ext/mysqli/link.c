@@ -1,5 +1,6 @@
 // Opening and closing connections.
 #include "ext/mysqli/client.h"
+#include "request/path.h"
 #include "request/pool.h"
 
 // The library keeps rows on malloc's heap, which glibc would hand back to the kernel after each result and fault in
@@ -37,15 +38,25 @@ zl_mysql *zl_mysql_new(zl_context *cx) {
     return link;
 }
 
+// Everything that was settled when the connection was made. A client certificate, above all, must not serve others.
+static char *pool_key_for(const zl_mysql *link, const zl_mysql_target *target) {
+    const struct st_mysql_options *options = &link->handle->options;
+    my_bool verifies = false;
+    mysql_get_optionv(link->handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+    char *key;
+    int length = asprintf(
+        &key, "mysql %s\n%u\n%s\n%s\n%lu\n%s\n%u\n%d\n%d\n%d\n%s\n%s\n%s\n%s\n%s", target->host ?: "", target->port,
+        target->socket ?: "", target->user ?: "", target->flags, options->charset_name ?: "", options->read_timeout,
+        link->local_files.allows_all || link->local_files.folder, options->use_ssl, verifies, options->ssl_key ?: "",
+        options->ssl_cert ?: "", options->ssl_ca ?: "", options->ssl_capath ?: "", options->ssl_cipher ?: "");
+    return length < 0 ? NULL : key;
+}
+
 // Logging in again checks the password and that the server is still there.
 static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
     free(link->pool_key);
-    if (asprintf(&link->pool_key, "mysql %s\n%u\n%s\n%s\n%lu\n%s\n%d\n%d", target->host ?: "", target->port,
-                 target->socket ?: "", target->user ?: "", target->flags, link->handle->options.charset_name ?: "",
-                 link->handle->options.use_ssl, link->local_files.allows_all || link->local_files.folder) < 0) {
-        link->pool_key = NULL;
-        return false;
-    }
+    link->pool_key = pool_key_for(link, target);
+    if (!link->pool_key) return false;
     MYSQL *idle = link->handle->options.init_command ? NULL : zl_pool_take(link->pool_key);
     bool usable = idle && !mysql_change_user(idle, target->user, target->password, target->database);
     if (idle) mysql_close(usable ? link->handle : idle);
@@ -53,7 +64,11 @@ static bool reuse(zl_mysql *link, const zl_mysql_target *target) {
     return usable;
 }
 
-bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *target) {
+bool zl_mysql_connect(zl_context *cx, zl_mysql *link, const zl_mysql_target *given) {
+    char buffer[PATH_MAX];
+    zl_mysql_target resolved = *given;
+    if (given->socket) resolved.socket = zl_path_absolute(cx, given->socket, buffer) ?: given->socket;
+    const zl_mysql_target *target = &resolved;
     unsigned long flags =
         (target->flags & ~(unsigned long)CLIENT_LOCAL_FILES) | CLIENT_MULTI_RESULTS | CLIENT_REMEMBER_OPTIONS;
     zl_mysql_serve_local_files(cx, link); // The library's default would let a server read this machine's files.
