@@ -17,7 +17,7 @@ ZL_INLINE bool holds(zl_context *cx, const zl_callable *test, uint32_t count, co
 static zl_array *fn_array_filter(zl_context *cx, zl_array *array, zl_callable *test, int64_t mode) {
     zl_selection selection;
     zl_selection_start(cx, &selection, array, false);
-    uint32_t count = mode && mode != ARRAY_FILTER_USE_KEY ? 2 : 1;
+    uint32_t count = mode == ARRAY_FILTER_USE_BOTH ? 2 : 1;
     ZL_ARRAY_EACH (array, position) {
         zl_value item[] = {array->values[position], mode ? zl_array_key_at(array, position) : zl_null()};
         selection.chosen[position] =
@@ -150,7 +150,25 @@ static const zl_class *owner_of(const zl_object *object, const char *class_name)
     return object->class;
 }
 
-static void walk_property(zl_context *cx, const walk *job, zl_object *object, zl_value key, zl_value value) {
+static void walk_copy(zl_context *cx, const walk *job, zl_object *object, const zl_property *property, zl_value key,
+                      zl_value value) {
+    zl_reference *copy = zl_reference_new(cx, zl_retain(value));
+    visit_element(cx, job, copy, key);
+    bool is_same =
+        (copy->value.tag == value.tag && copy->value.integer == value.integer) || zl_identical(cx, copy->value, value);
+    if (property && !is_same && !cx->exception) {
+        if (property->flags & ZL_READONLY) {
+            zl_throw(cx, ZL_ERROR, "Cannot modify readonly property %s::$%s", property->owner->name->bytes,
+                     property->name->bytes);
+        } else {
+            zl_initialize_property(cx, object, property, copy->value);
+        }
+    }
+    zl_release(cx, zl_reference_value(copy));
+}
+
+// A property that gives no reference, being readonly or hooked, is visited as a copy of what it stores.
+static void walk_property(zl_context *cx, const walk *job, zl_object *object, zl_value key, zl_value listed) {
     zl_string *mangled = zl_to_string(cx, key);
     const char *class_name;
     const char *start;
@@ -159,16 +177,17 @@ static void walk_property(zl_context *cx, const walk *job, zl_object *object, zl
         zl_string *name = zl_string_new(cx, start, length);
         const zl_class *scope = owner_of(object, class_name);
         const zl_property *property = zl_table_find(&scope->properties, name);
-        if (property && property->flags & ZL_READONLY) {
-            zl_throw(cx, ZL_ERROR, "Cannot acquire reference to readonly property %s::$%s",
-                     property->owner->name->bytes, name->bytes);
-        } else if (!zl_has_property(cx, object, name, scope, ZL_PRESENCE_EXISTS)) {
-            zl_reference *copy = object->class->handlers->properties ? zl_reference_new(cx, zl_retain(value)) : NULL;
-            if (copy) visit_element(cx, job, copy, key);
-            if (copy) zl_release(cx, zl_reference_value(copy));
-        } else {
+        if (property && (property->flags & ZL_READONLY || zl_property_has_hooks(property))) {
+            zl_value stored = property->slot == ZL_NO_SLOT ? listed : zl_deref(object->slots[property->slot]);
+            zl_retain(stored);
+            if (zl_is_defined(stored))
+                walk_copy(cx, job, object, property->slot == ZL_NO_SLOT ? NULL : property, key, stored);
+            zl_release(cx, stored);
+        } else if (zl_has_property(cx, object, name, scope, ZL_PRESENCE_EXISTS)) {
             zl_reference *element = zl_property_reference(cx, object, name, scope);
             if (element) visit_element(cx, job, element, key);
+        } else if (object->class->handlers->properties) {
+            walk_copy(cx, job, object, NULL, key, listed);
         }
         zl_string_release(cx, name);
     }
@@ -176,14 +195,23 @@ static void walk_property(zl_context *cx, const walk *job, zl_object *object, zl
 }
 
 static void walk_object(zl_context *cx, const walk *job, zl_reference *variable) {
-    zl_object *object = zl_object_retain(variable->value.object);
-    zl_array *properties = zl_object_properties(cx, object, ZL_PURPOSE_VARIABLES);
-    ZL_ARRAY_EACH (properties, position) {
-        if (cx->exception || !zl_is(variable->value, ZL_OBJECT) || variable->value.object != object) break;
-        walk_property(cx, job, object, zl_array_key_at(properties, position), zl_deref(properties->values[position]));
+    zl_object *subject = zl_object_retain(variable->value.object);
+    zl_object *object = subject->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY) ? zl_lazy_resolve(cx, subject) : subject;
+    if (object) {
+        zl_object_retain(object);
+        zl_array *properties = object->class->handlers->properties
+                                   ? zl_object_properties(cx, object, ZL_PURPOSE_VARIABLES)
+                                   : zl_standard_properties(cx, object);
+        ZL_ARRAY_EACH (properties, at) {
+            if (cx->exception || !zl_is(variable->value, ZL_OBJECT) || variable->value.object != subject) break;
+            zl_value listed = zl_retain(zl_deref(properties->values[at]));
+            walk_property(cx, job, object, zl_array_key_at(properties, at), listed);
+            zl_release(cx, listed);
+        }
+        zl_array_release(cx, properties);
+        zl_object_release(cx, object);
     }
-    zl_array_release(cx, properties);
-    zl_object_release(cx, object);
+    zl_object_release(cx, subject);
 }
 
 // False once the variable holds something else.
