@@ -46,7 +46,7 @@ zl_value *zl_filter_find(zl_context *cx, const zl_array *table, const zl_string 
 zl_stream_filter *zl_filter_create(zl_context *cx, zl_string *name, zl_value parameters) {
     const zl_value *factory = zl_filter_find(cx, zl_stream_filters(cx), name);
     zl_stream_filter *filter = factory ? ((zl_filter_factory)factory->integer)(cx, name, parameters) : NULL;
-    if (!filter) zl_warn(cx, "Unable to create or locate filter \"%s\"", name->bytes);
+    if (!filter) zl_warn(cx, "Unable to %s filter \"%s\"", factory ? "create or locate" : "locate", name->bytes);
     return filter;
 }
 

@@ -61,6 +61,7 @@ static const char *ordinal_suffix(int64_t day) {
 
 static bool is_utc(const zl_moment *moment, const zl_local_time *local) {
     const char *name = local->period.abbreviation;
+    if (moment->timezone.kind == ZL_ZONE_NONE) return true;
     if (moment->timezone.kind == ZL_ZONE_OFFSET) return abs(local->period.offset) < 60;
     return strcmp(name, "UTC") == 0 || strcmp(name, "Z") == 0;
 }

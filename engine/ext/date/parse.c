@@ -145,7 +145,7 @@ static bool parse_offset(const char **cursor, int32_t *seconds) {
         *seconds = (int32_t)first * 3600;
     } else if (length == 6) {
         *seconds = (int32_t)(first / 10000 * 3600 + first / 100 % 100 * 60 + first % 100);
-    } else if (text[1] == ':' || (length > 3 && text[2] == ':')) {
+    } else if (text[1] == ':' || text[2] == ':') {
         *seconds =
             (int32_t)(first * 3600 + strtol(end + 1, NULL, 10) * 60 + (length == 8 ? strtol(text + 6, NULL, 10) : 0));
     } else {

@@ -52,9 +52,8 @@ static void set_clock(zl_clock *clock, int64_t time) {
 static void read_day_of_year(reader *in) {
     zl_clock *clock = &in->parsed->clock;
     int64_t day;
-    if (clock->year == ZL_UNSET) {
-        complain(in, "A 'day of year' can only come after a year has been found");
-    } else if (read_number(in, &day, 1, 3, "A three digit day-of-year could not be found")) {
+    if (clock->year == ZL_UNSET) complain(in, "A 'day of year' can only come after a year has been found");
+    if (read_number(in, &day, 1, 3, "A three digit day-of-year could not be found") && clock->year != ZL_UNSET) {
         zl_date date = zl_date_of_days(zl_days_of_date(clock->year, 1, day + 1));
         clock->year = date.year;
         clock->month = date.month;
@@ -64,14 +63,11 @@ static void read_day_of_year(reader *in) {
 
 static void read_meridian(reader *in) {
     int64_t *hour = &in->parsed->clock.hour;
-    if (*hour == ZL_UNSET) {
-        complain(in, "Meridian can only come after an hour has been found");
-        return;
-    }
+    if (*hour == ZL_UNSET) complain(in, "Meridian can only come after an hour has been found");
     int hours = zl_read_meridian(&in->next, *hour);
     if (hours == ZL_UNSET) {
         complain(in, "A meridian could not be found");
-    } else {
+    } else if (*hour != ZL_UNSET) {
         *hour += hours;
     }
 }

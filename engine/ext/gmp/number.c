@@ -121,10 +121,11 @@ static zl_value cast(zl_context *cx, zl_object *object, zl_kind kind) {
                                                                           : zl_float(mpz_get_d(value));
 }
 
-// Makes a bool or a float an int, which may run an error handler, so it comes before any operand is read.
+// Makes a bool, or a float in range, an int, which may run an error handler, so it comes before any operand is read.
 static bool prepare_operand(zl_context *cx, zl_value *value) {
     if (zl_is_bool(*value)) *value = zl_int(zl_is(*value, ZL_TRUE));
-    if (zl_is(*value, ZL_FLOAT)) *value = zl_int(zl_float_to_int_implicit(cx, value->real));
+    if (zl_is(*value, ZL_FLOAT) && zl_float_fits_int(value->real))
+        *value = zl_int(zl_float_to_int_implicit(cx, value->real));
     return zl_is(*value, ZL_INT) || zl_is(*value, ZL_STRING) || zl_instance_of(*value, ZL_CLASS(cx, GMP));
 }
 

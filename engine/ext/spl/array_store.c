@@ -143,8 +143,8 @@ static zl_value key_for(zl_context *cx, zl_object *self, zl_value offset, zl_acc
     if (access == ZL_ACCESS_QUIET) {
         zl_throw(cx, ZL_TYPE_ERROR, "Cannot access offset of type %s in isset or empty", type);
     } else {
-        zl_throw(cx, ZL_TYPE_ERROR, "Cannot %s offset of type %s on ArrayObject",
-                 access == ZL_ACCESS_UNSET ? "unset" : "access", type);
+        zl_throw(cx, ZL_TYPE_ERROR, "Cannot %s offset of type %s on %s", access == ZL_ACCESS_UNSET ? "unset" : "access",
+                 type, self->class->name->bytes);
     }
     return key;
 }

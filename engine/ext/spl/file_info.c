@@ -329,7 +329,10 @@ static zl_array *debug_info(zl_context *cx, zl_object *self) {
     const zl_file_info *info = zl_file_info_of(self);
     zl_array *members = zl_spl_members(cx, self);
     zl_string *name = owned_path_name(cx, self);
-    show(cx, members, "SplFileInfo", "pathName", info->name ? name : NULL);
+    show(cx, members, "SplFileInfo", "pathName",
+         info->name                   ? name
+         : info->role == ZL_FILE_INFO ? zl_empty_string()
+                                      : NULL);
     if (info->name) show(cx, members, "SplFileInfo", "fileName", get_filename(cx, self));
     if (info->role == ZL_FILE_LISTING) {
         bool is_glob = info->stream && zl_glob_stream_paths(info->stream);

@@ -59,10 +59,17 @@ static zl_object *method_delegate(zl_context *cx, zl_object *self) {
     return walk_of(self)->level_count ? top(walk_of(self))->iterator : NULL;
 }
 
+static zl_object *iterate(zl_context *cx, zl_object *self) {
+    if (walk_of(self)->level_count) return zl_object_retain(self);
+    zl_throw(cx, ZL_ERROR, "Object is not initialized");
+    return NULL;
+}
+
 static const zl_object_handlers walk_handlers = {
     .data_size = sizeof(tree_walk),
     .release = release,
     .traverse = traverse,
+    .iterate = iterate,
     .method_delegate = method_delegate,
 };
 
@@ -73,7 +80,7 @@ enum { LEAVES_ONLY = 0, SELF_FIRST = 1, CHILD_FIRST = 2, CATCH_GET_CHILD = 16 };
 
 static tree_walk *started_walk(zl_context *cx, zl_object *self) {
     if (ZL_LIKELY(walk_of(self)->level_count)) return walk_of(self);
-    zl_throw(cx, ZL_ERROR, "The object is in an invalid state as the parent constructor was not called");
+    zl_throw(cx, ZL_ERROR, "The %s instance wasn't initialized properly", self->class->name->bytes);
     return NULL;
 }
 
@@ -219,7 +226,8 @@ static void rewind_walk(zl_context *cx, zl_object *self) {
 
 //@ function RecursiveIteratorIterator::valid(): ~bool
 static bool valid(zl_context *cx, zl_object *self) {
-    tree_walk *walk = walk_of(self);
+    tree_walk *walk = started_walk(cx, self);
+    if (!walk) return false;
     for (uint32_t depth = walk->level_count; depth-- > 0 && depth < walk->level_count;) {
         if (zl_spl_truth(cx, ask_level(cx, &walk->levels[depth], ZL_MAGIC_VALID))) return true;
     }

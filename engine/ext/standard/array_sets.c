@@ -207,8 +207,8 @@ static zl_array *run(zl_context *cx, operation *job) {
 static zl_array *run_with_callbacks(zl_context *cx, operation job) {
     uint32_t needed = (job.keys == BY_CALLBACK) + (job.values == BY_CALLBACK);
     if (job.others.count < needed) {
-        zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "At least %u arguments are required, %u given", needed + 1,
-                 job.others.count + 1);
+        zl_throw(cx, ZL_ARGUMENT_COUNT_ERROR, "%s() expects at least %u arguments, %u given",
+                 cx->frame->function->name->bytes, needed + 1, job.others.count + 1);
         return NULL;
     }
     job.others.count -= needed;

@@ -105,7 +105,8 @@ static void dump_properties(zl_context *cx, dump_state *dumper, zl_object *objec
                             size_t indent) {
     const zl_class *class = object->class;
     bool forwards = (object->flags & (ZL_OBJECT_PROXY | ZL_OBJECT_LAZY)) == ZL_OBJECT_PROXY;
-    uint32_t next = class->magic[ZL_MAGIC_DEBUG_INFO] || forwards ? class->layout_count : 0;
+    bool lists_slots = !class->magic[ZL_MAGIC_DEBUG_INFO] && !class->handlers->properties && !forwards;
+    uint32_t next = lists_slots ? 0 : class->layout_count;
     ZL_ARRAY_EACH (properties, position) {
         next = dump_uninitialized(cx, dumper, object, properties, next, indent) + 1;
         dump_key(cx, dumper, zl_array_key_at(properties, position), true, indent);

@@ -46,7 +46,7 @@ static void reorder(char *out, const char *text, size_t length) {
 // Of the line whose last byte is at `last`.
 static size_t line_start(const char *text, size_t last, int64_t width) {
     size_t start = last;
-    while ((width <= 0 || last - start < (size_t)width) && start > 0) {
+    while ((width == 0 || (int64_t)(last - start) < width) && start > 0) {
         if (!is_line_end(text[--start])) continue;
         while (start > 0 && is_line_end(text[start - 1]))
             start--;

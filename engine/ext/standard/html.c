@@ -276,7 +276,7 @@ static void add_translation(zl_context *cx, zl_array *table, uint32_t character,
 //@     int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, string $encoding = "UTF-8"): array
 static zl_array *fn_get_html_translation_table(zl_context *cx, int64_t kind, int64_t flags, zl_string *charset) {
     html_options options =
-        options_for(cx, flags, cx->frame->argument_count > 2 ? charset : NULL, kind == HTML_ENTITIES);
+        options_for(cx, flags, cx->frame->argument_count > 2 ? charset : NULL, kind != HTML_SPECIALCHARS);
     int standard = options.all ? standard_of(flags) : ENTITY_HTML4;
     zl_array *table = zl_array_new_map(cx, 8);
     for (const html_entity *entity = NULL; (entity = zl_entity_after(entity, standard));) {

@@ -64,7 +64,7 @@ static zl_array *fn_stream_get_filters(zl_context *cx) {
 //@ function stream_wrapper_unregister(string $protocol): bool
 static bool fn_stream_wrapper_unregister(zl_context *cx, zl_string *protocol) {
     if (zl_array_remove(cx, zl_stream_wrappers(cx), zl_string_value(protocol))) return true;
-    zl_warn(cx, "Unable to unregister URL wrapper for %s://", protocol->bytes);
+    zl_warn(cx, "Unable to unregister protocol %s://", protocol->bytes);
     return false;
 }
 

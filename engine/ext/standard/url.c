@@ -240,7 +240,8 @@ static bool is_enum(zl_value value) {
 
 static void add_container(zl_context *cx, query_builder *query, zl_value container, bool nested);
 
-static void add_elements(zl_context *cx, query_builder *query, const zl_array *elements, bool nested) {
+static void add_elements(zl_context *cx, query_builder *query, const zl_array *elements, bool nested,
+                         const zl_string *numeric_prefix) {
     size_t outer_length = query->name.length;
     ZL_ARRAY_EACH (elements, position) {
         zl_value key = zl_array_key_at(elements, position), value = zl_deref(elements->values[position]);
@@ -248,7 +249,7 @@ static void add_elements(zl_context *cx, query_builder *query, const zl_array *e
         query->name.length = outer_length;
         if (nested) zl_buffer_add_text(cx, &query->name, "%5B");
         if (zl_is(key, ZL_INT)) {
-            if (!nested && query->numeric_prefix) zl_buffer_add_string(cx, &query->name, query->numeric_prefix);
+            if (numeric_prefix) zl_buffer_add_string(cx, &query->name, numeric_prefix);
             zl_buffer_add_int(cx, &query->name, key.integer);
         } else {
             zl_buffer_add_url_encoded(cx, &query->name, key.string->bytes, key.string->length, query->raw);
@@ -266,12 +267,12 @@ static void add_container(zl_context *cx, query_builder *query, zl_value contain
     if (!zl_check_depth(cx)) return;
     zl_retain(container);
     if (zl_is(container, ZL_ARRAY) && zl_array_enter(container.array)) {
-        add_elements(cx, query, container.array, nested);
+        add_elements(cx, query, container.array, nested, nested ? NULL : query->numeric_prefix);
         zl_array_leave(container.array);
     } else if (zl_is(container, ZL_OBJECT) && !(container.object->visiting & ZL_VISIT_OTHER)) {
         container.object->visiting |= ZL_VISIT_OTHER;
         zl_array *properties = zl_visible_properties(cx, container.object, zl_current_scope(cx));
-        if (properties) add_elements(cx, query, properties, nested);
+        if (properties) add_elements(cx, query, properties, nested, NULL);
         container.object->visiting &= ~ZL_VISIT_OTHER;
         zl_array_release(cx, properties);
     }

@@ -6,8 +6,13 @@
 
 enum { RANK_UNKNOWN = -1, RANK_NUMBER = 4 };
 
-// Puts one dot for each run of punctuation, and one between digits and letters. `out` has twice the room.
+// Puts one dot for each run of punctuation but a last one, and one between digits and letters. `out` has twice the
+// room.
 static void separate_parts(char *out, const char *version) {
+    if (*version == '#') { // As in PHP, it is taken to be separated already.
+        memcpy(out, version, strlen(version) + 1);
+        return;
+    }
     *out++ = *version;
     for (const char *at = version + 1; *at; at++) {
         bool changes = at[-1] != '.' && *at != '.' && zl_is_digit(*at) != zl_is_digit(at[-1]);
@@ -15,7 +20,7 @@ static void separate_parts(char *out, const char *version) {
         if ((separates || changes) && out[-1] != '.') *out++ = '.';
         if (!separates) *out++ = *at;
     }
-    *out = '\0';
+    out[-(out[-1] == '.')] = '\0';
 }
 
 static int rank_of(const char *part) {
