@@ -3,7 +3,6 @@
 // A classic tree declares namespaces as libxml2 does. In a modern one a declaration is an ordinary attribute, and
 // a node's namespace belongs to the document.
 #pragma once
-#include "base/arena.h"
 #include "ext/libxml/libxml.h"
 
 #include <libxml/xmlsave.h>
@@ -247,6 +246,7 @@ static inline const xmlNode *zl_dom_markup_of(const xmlNode *node) {
     return zl_dom_is_html(node, "template") ? node->psvi : node;
 }
 
+// NULL on an error.
 xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,
                                       const zl_string *text);
 // In UTF-8. The XML one gives NULL when `must_be_well_formed` and it is not.
@@ -282,8 +282,3 @@ void zl_xpath_release(zl_context *cx, zl_xpath_callbacks *callbacks);
 void zl_xpath_traverse(zl_visitor *visitor, const zl_xpath_callbacks *callbacks);
 // The nodes of a set as objects.
 ZL_MUST_USE zl_array *zl_xpath_nodes(zl_context *cx, zl_xml_document *document, const xmlNodeSet *set);
-
-// A clean-up for an arena.
-static inline void zl_dom_free_arena(void *arena) {
-    zl_arena_free(arena);
-}

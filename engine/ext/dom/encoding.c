@@ -109,10 +109,6 @@ static zl_string *convert(zl_context *cx, zl_string *text, const char *encoding,
     return zl_buffer_finish(cx, &buffer);
 }
 
-zl_string *zl_dom_decode_html(zl_context *cx, zl_string *text, const char *encoding) {
-    return convert(cx, text, encoding, true);
-}
-
 // Takes the text over.
 static zl_string *mend_utf8(zl_context *cx, zl_string *text) {
     if (zl_utf8_is_valid(text->bytes, text->length)) return text;
@@ -126,6 +122,10 @@ static zl_string *mend_utf8(zl_context *cx, zl_string *text) {
     }
     zl_string_release(cx, text);
     return zl_buffer_finish(cx, &buffer);
+}
+
+zl_string *zl_dom_decode_html(zl_context *cx, zl_string *text, const char *encoding) {
+    return mend_utf8(cx, convert(cx, text, encoding, true));
 }
 
 zl_string *zl_dom_encode_html(zl_context *cx, zl_string *text, const char *encoding) {

@@ -1,134 +1,131 @@
-// Dom\HTMLDocument: HTML5, parsed by Gumbo and copied into a libxml2 tree.
-#include "ext/dom/dom.h"
+// Dom\HTMLDocument, and the start and end of a parse: of a whole document or of a fragment.
+#include "ext/dom/html_parser.h"
 
-#include "base/arena.h"
+#include "base/utf8.h"
 
-#include <gumbo.h>
 #include <libxml/HTMLtree.h>
 #include <strings.h>
 
 enum { NO_DEFAULT_NAMESPACE = 1U << 31, CHUNK_SIZE = 8192 };
 
-typedef struct conversion {
-    zl_context *cx;
-    zl_xml_document *document;
-    uint32_t options;
-    xmlNsPtr namespaces[3]; // By Gumbo's number, once they are needed.
-} conversion;
-
-static xmlChar *tag_name(const GumboElement *element) {
-    GumboStringPiece written = element->original_tag;
-    bool is_plain = element->tag != GUMBO_TAG_UNKNOWN && element->tag_namespace != GUMBO_NAMESPACE_SVG;
-    if (written.length >= 2 && !is_plain) gumbo_tag_from_original_text(&written);
-    const char *special =
-        element->tag_namespace == GUMBO_NAMESPACE_SVG && written.length ? gumbo_normalize_svg_tagname(&written) : NULL;
-    if (special || element->tag != GUMBO_TAG_UNKNOWN)
-        return xmlStrdup(BAD_CAST(special ?: gumbo_normalized_tagname(element->tag)));
-    xmlChar *name = xmlStrndup(BAD_CAST(written.data ?: ""), (int)written.length);
-    for (xmlChar *at = name; *at; at++) {
-        *at = zl_lower((char)*at);
-    }
-    return name;
-}
-
-static xmlNodePtr convert_element(conversion *job, const GumboElement *source) {
-    static const char *const element_uris[] = {ZL_HTML_NAMESPACE, ZL_SVG_NAMESPACE, ZL_MATHML_NAMESPACE};
-    static const char *const attribute_names[][2] = {{NULL, NULL},
-                                                     {"xlink", ZL_XLINK_NAMESPACE},
-                                                     {"xml", (const char *)XML_XML_NAMESPACE},
-                                                     {"xmlns", ZL_XMLNS_NAMESPACE}};
-    bool is_bare = job->options & NO_DEFAULT_NAMESPACE && source->tag_namespace == GUMBO_NAMESPACE_HTML;
-    xmlNsPtr *own = &job->namespaces[source->tag_namespace];
-    if (!*own && !is_bare) *own = zl_xml_namespace(job->document, NULL, BAD_CAST element_uris[source->tag_namespace]);
-    xmlNodePtr element = xmlNewDocNodeEatName(job->document->tree, *own, tag_name(source), NULL);
-    element->line = zl_min_size(source->start_pos.line, USHRT_MAX);
-    for (unsigned i = 0; i < source->attributes.length; i++) {
-        const GumboAttribute *attribute = source->attributes.data[i];
-        const char *const *names = attribute_names[attribute->attr_namespace];
-        xmlNsPtr namespace = zl_xml_namespace(
-            job->document, strcmp(attribute->name, "xmlns") ? BAD_CAST names[0] : NULL, BAD_CAST names[1]);
-        xmlNewNsProp(element, namespace, BAD_CAST attribute->name, BAD_CAST attribute->value);
-    }
-    return element;
-}
-
-static const GumboVector *children_of(const GumboNode *node) {
-    if (node->type == GUMBO_NODE_DOCUMENT) return &node->v.document.children;
-    return node->type == GUMBO_NODE_ELEMENT || node->type == GUMBO_NODE_TEMPLATE ? &node->v.element.children : NULL;
-}
-
-// NULL for an element that is left out, though its children are not.
-static xmlNodePtr convert_node(conversion *job, const GumboNode *source) {
-    xmlDocPtr tree = job->document->tree;
-    if (!children_of(source)) {
-        xmlNodePtr leaf = (source->type == GUMBO_NODE_COMMENT ? xmlNewDocComment(tree, BAD_CAST source->v.text.text)
-                                                              : xmlNewDocText(tree, BAD_CAST source->v.text.text));
-        leaf->line = zl_min_size(source->v.text.start_pos.line, USHRT_MAX);
-        return leaf;
-    }
-    GumboTag tag = source->v.element.tag;
-    bool is_implied = source->parse_flags & GUMBO_INSERTION_IMPLIED &&
-                      (tag == GUMBO_TAG_HTML || tag == GUMBO_TAG_HEAD || tag == GUMBO_TAG_BODY);
-    return is_implied && job->options & HTML_PARSE_NOIMPLIED ? NULL : convert_element(job, &source->v.element);
-}
+// Misnested formatting is mended with copies of elements, of which a hostile text could ask for quadratically many.
+enum { COPYING_BASE = 16 << 20, COPYING_PER_BYTE = 64 };
 
 xmlNodePtr zl_dom_markup_holder(zl_context *cx, zl_xml_document *document, xmlNodePtr element) {
     if (!zl_dom_markup_of(element)) zl_xml_keep(cx, document, element->psvi = xmlNewDocFragment(document->tree));
     return (xmlNodePtr)zl_dom_markup_of(element);
 }
 
-static void convert_children(conversion *job, const GumboNode *source, xmlNodePtr parent) {
-    const GumboVector *children = children_of(source);
-    for (unsigned i = 0; children && i < children->length && zl_check_depth(job->cx); i++) {
-        xmlNodePtr child = convert_node(job, children->data[i]);
-        if (child) zl_dom_insert(job->cx, job->document, parent, child, NULL);
-        convert_children(job, children->data[i], child ? zl_dom_markup_holder(job->cx, job->document, child) : parent);
+// Takes the text over.
+static zl_string *with_plain_line_ends(zl_context *cx, zl_string *text) {
+    const char *at = text->bytes, *end = at + text->length;
+    if (!memchr(at, '\r', text->length)) return text;
+    zl_buffer buffer = {0};
+    for (const char *found; (found = memchr(at, '\r', (size_t)(end - at))); at = found + 1) {
+        zl_buffer_add(cx, &buffer, at, (size_t)(found - at));
+        if (found[1] != '\n') zl_buffer_add_byte(cx, &buffer, '\n');
+    }
+    zl_buffer_add(cx, &buffer, at, (size_t)(end - at));
+    zl_string_release(cx, text);
+    return zl_buffer_finish(cx, &buffer);
+}
+
+// Takes the source over. NULL, with an error, if libxml2 could not hold all of it.
+static zl_string *text_to_parse(zl_context *cx, zl_string *source, const char *encoding) {
+    enum { LENGTH_LIMIT = INT_MAX / 3 }; // A NUL becomes three bytes.
+    zl_string *text = with_plain_line_ends(cx, zl_dom_decode_html(cx, source, encoding));
+    if (text->length <= LENGTH_LIMIT) return text;
+    zl_string_release(cx, text);
+    zl_throw(cx, ZL_VALUE_ERROR, "HTML must not be longer than %d bytes", LENGTH_LIMIT);
+    return NULL;
+}
+
+static html_parser new_parser(zl_context *cx, zl_xml_document *document, const zl_string *text, int64_t options) {
+    if (!document->tree->dict) document->tree->dict = xmlDictCreate();
+    html_parser parser = {
+        cx,
+        document,
+        .at = text->bytes,
+        .end = text->bytes + text->length,
+        .token.source = text->bytes,
+        .names = zl_array_new_map(cx, 32),
+        .context.tag = TAG_OTHER,
+        .html_namespace =
+            options & NO_DEFAULT_NAMESPACE ? NULL : zl_xml_namespace(document, NULL, BAD_CAST ZL_HTML_NAMESPACE),
+        .omits_implied = options & HTML_PARSE_NOIMPLIED,
+        .copying_left = COPYING_BASE + COPYING_PER_BYTE * text->length,
+        .collects_errors = !(options & XML_PARSE_NOERROR),
+    };
+    zl_buffer_reserve(cx, &parser.token.buffer, 1);
+    return parser;
+}
+
+static void free_parser(html_parser *parser) {
+    zl_context *cx = parser->cx;
+    ZL_ARRAY_EACH (parser->names, position) {
+        zl_free(cx, parser->names->values[position].pointer);
+    }
+    zl_array_release(cx, parser->names);
+    zl_buffer_free(cx, &parser->token.buffer);
+    zl_free(cx, parser->token.attributes.items);
+    zl_free(cx, parser->template_modes.items);
+    zl_free(cx, parser->stack.items);
+    zl_free(cx, parser->formatting.items);
+    zl_free(cx, parser->errors.items);
+}
+
+static void move_children(xmlNodePtr from, xmlNodePtr to, xmlNodePtr before) {
+    for (xmlNodePtr child; (child = from->children);) {
+        xmlUnlinkNode(child);
+        zl_html_link(to, child, before);
     }
 }
 
-// Gumbo frees its tree by recursion, which a deep document would overflow; so it allocates from an arena.
-static void *allocate(void *arena, size_t size) {
-    return zl_arena_alloc(arena, size);
+static html_content content_of(html_tag tag) {
+    switch (tag) {
+    case TAG_title:
+    case TAG_textarea: return ESCAPABLE_TEXT;
+    case TAG_iframe:
+    case TAG_noembed:
+    case TAG_noframes:
+    case TAG_plaintext:
+    case TAG_script:
+    case TAG_style:
+    case TAG_xmp: return PLAIN_TEXT;
+    default: return MARKUP;
+    }
 }
 
-static void keep_allocation(void *arena, void *block) {
-}
-
-typedef struct parse_space {
-    zl_arena arena;
-    zl_cleanup cleanup;
-} parse_space;
-
-// The parent is a document or a fragment. `context` is NULL for a document.
-static void parse_into(conversion *job, const zl_string *text, const xmlNode *context, xmlNodePtr parent) {
-    parse_space *space = zl_alloc_zeroed(job->cx, sizeof *space);
-    zl_cleanup_register(job->cx, &space->cleanup, zl_dom_free_arena, &space->arena);
-    GumboOptions options = {allocate, keep_allocation, &space->arena, .tab_stop = 1,
-                            .fragment_context = GUMBO_TAG_LAST};
-    if (context) {
-        options.fragment_context =
-            zl_dom_is_element(context) ? gumbo_tag_enum((const char *)context->name) : GUMBO_TAG_BODY;
-        options.fragment_namespace = zl_xml_is(zl_dom_uri(context), ZL_SVG_NAMESPACE)      ? GUMBO_NAMESPACE_SVG
-                                     : zl_xml_is(zl_dom_uri(context), ZL_MATHML_NAMESPACE) ? GUMBO_NAMESPACE_MATHML
-                                                                                           : GUMBO_NAMESPACE_HTML;
+static void enter_context(html_parser *parser, xmlNodePtr node) {
+    const char *text = zl_dom_is_element(node) ? (const char *)node->name : "body";
+    html_name *name = zl_html_name(parser, text, strlen(text));
+    uint32_t foreign = zl_xml_is(zl_dom_uri(node), ZL_SVG_NAMESPACE)      ? SVG
+                       : zl_xml_is(zl_dom_uri(node), ZL_MATHML_NAMESPACE) ? MATHML
+                                                                          : 0;
+    parser->context = foreign ? (html_element){node, name, TAG_OTHER, zl_html_foreign_traits(node, foreign)}
+                              : (html_element){node, name, name->tag, name->traits};
+    parser->content = content_of(parser->context.tag);
+    if (parser->context.tag == TAG_template) *HTML_APPEND(parser->cx, parser->template_modes) = IN_TEMPLATE;
+    for (parser->form = node; parser->form && !zl_dom_is_html(parser->form, "form");) {
+        parser->form = parser->form->parent;
     }
-    const GumboOutput *output = gumbo_parse_with_options(&options, text->bytes, text->length);
-    const GumboDocument *heading = &output->document->v.document;
-    if (!context) job->document->is_quirky = heading->doc_type_quirks_mode == GUMBO_DOCTYPE_QUIRKS;
-    convert_children(job, context ? output->root : output->document, parent);
-    if (!context && heading->has_doctype) {
-        xmlCreateIntSubset(job->document->tree, BAD_CAST heading->name,
-                           *heading->public_identifier ? BAD_CAST heading->public_identifier : NULL,
-                           *heading->system_identifier ? BAD_CAST heading->system_identifier : NULL);
-    }
-    zl_cleanup_run(&space->cleanup);
-    zl_free(job->cx, space);
+    zl_html_reset_mode(parser);
 }
 
 xmlNodePtr zl_dom_parse_html_fragment(zl_context *cx, zl_xml_document *document, const xmlNode *context,
-                                      const zl_string *text) {
+                                      const zl_string *source) {
+    zl_string *text = text_to_parse(cx, zl_string_retain((zl_string *)source), "UTF-8");
+    if (!text) return NULL;
+    html_parser parser = new_parser(cx, document, text, XML_PARSE_NOERROR);
+    zl_xml_handle *root = zl_xml_acquire(cx, document, zl_html_insert_implied(&parser, TAG_html));
+    xmlUnlinkNode(root->node);
+    enter_context(&parser, (xmlNodePtr)context);
+    zl_html_build_tree(&parser);
+    free_parser(&parser);
+    zl_string_release(cx, text);
     xmlNodePtr fragment = xmlNewDocFragment(document->tree);
-    parse_into(&(conversion){cx, document}, text, context, fragment);
+    move_children(root->node, fragment, NULL);
+    zl_xml_release(cx, root);
     return fragment;
 }
 
@@ -158,38 +155,47 @@ static bool check_encoding(zl_context *cx, const zl_string *label, uint32_t numb
     return false;
 }
 
-// Past the white space and comments that may come before a doctype.
-static const char *first_token(const char *at) {
-    for (const char *end; strncmp(at += strspn(at, ZL_HTML_SPACE), "<!--", 4) == 0; at = end + 3) {
-        if (!(end = strstr(at + 2, "-->"))) return "";
+typedef struct text_place {
+    const char *at;
+    int line;
+    int column; // In characters.
+} text_place;
+
+// Errors come almost in order, so a step back is short, and stays within a line.
+static void move_to(text_place *place, const char *at) {
+    for (; place->at < at; place->at++) {
+        place->line += *place->at == '\n';
+        place->column = *place->at == '\n' ? 1 : place->column + !zl_utf8_continues(*place->at);
     }
-    return at;
+    while (place->at > at && place->at[-1] != '\n') {
+        place->column -= !zl_utf8_continues(*--place->at);
+    }
 }
 
-static bool is_standard_doctype(const xmlDtd *doctype) {
-    return zl_xml_is(doctype->name, "html") && !doctype->ExternalID &&
-           (!doctype->SystemID || zl_xml_is(doctype->SystemID, "about:legacy-compat"));
+static void report_errors(const html_parser *parser, const zl_string *text, const char *origin, bool of_tree) {
+    zl_context *cx = parser->cx;
+    text_place place = {text->bytes, 1, 1};
+    for (size_t i = 0; i < parser->errors.count; i++) {
+        const html_error *error = &parser->errors.items[i];
+        if ((error->length > 0) != of_tree) continue;
+        move_to(&place, error->at);
+        zl_buffer message = {0};
+        zl_buffer_format(cx, &message, "%s error %s in %s, line: %d, column: %d", of_tree ? "tree" : "tokenizer",
+                         error->name, origin, place.line, place.column);
+        if (error->length > 1) zl_buffer_format(cx, &message, "-%zu", (size_t)place.column + error->length - 1);
+        zl_string *finished = zl_buffer_finish(cx, &message);
+        zl_xml_issue(cx, place.line, place.column, origin, finished->bytes);
+        zl_string_release(cx, finished);
+    }
 }
 
-// The one parse error that changes how a whole document behaves. Gumbo keeps the others to itself.
-static void report_doctype(zl_context *cx, const xmlDtd *doctype, const char *text, const char *origin) {
-    const char *at = first_token(text), *line_start = text;
-    if (!strchr(at, '<') || (doctype && is_standard_doctype(doctype))) return;
-    bool is_tag = doctype || (*at == '<' && zl_lower(at[1]) != zl_upper(at[1]));
-    at += doctype ? 2 : is_tag;
-    int length = is_tag ? (int)strcspn(at, ZL_HTML_SPACE "/>") : 1 + (int)strcspn(at + 1, "<"), line = 1;
-    for (const char *end; (end = memchr(line_start, '\n', (size_t)(at - line_start))); line_start = end + 1) {
-        line++;
+static void omit_implied(const html_parser *parser) {
+    for (size_t i = 0; i < parser->implied_count; i++) {
+        xmlNodePtr element = parser->implied[i];
+        if (!element->parent) continue; // A <frameset> has replaced it.
+        move_children(element, element->parent, element);
+        zl_xml_discard(parser->cx, parser->document, element);
     }
-    int column = (int)(at - line_start) + 1;
-    zl_buffer message = {0};
-    zl_buffer_format(cx, &message, "tree error %s-token-in-initial-mode in %s, line: %d, column: %d",
-                     doctype ? "bad-doctype" : "unexpected", origin, line, column);
-    if (length > 1) zl_buffer_format(cx, &message, "-%d", column + length - 1);
-    zl_string *finished = zl_buffer_finish(cx, &message);
-    zl_xml_issue(cx, line, column, origin, finished->bytes);
-    zl_string_release(cx, finished);
-    zl_xml_leave(cx);
 }
 
 static zl_object *new_document(zl_context *cx, const char *encoding) {
@@ -217,14 +223,17 @@ static zl_object *create(zl_context *cx, zl_string *source, int64_t options, con
     size_t skipped = 0;
     const char *encoding =
         override ? zl_dom_encoding_named(override->bytes, override->length) : sniff_encoding(source, &skipped);
+    zl_string *text = text_to_parse(cx, zl_string_slice(cx, source, skipped, source->length - skipped), encoding);
+    if (!text) return NULL;
     zl_object *object = new_document(cx, encoding);
-    zl_string *text = zl_dom_decode_html(cx, zl_string_slice(cx, source, skipped, source->length - skipped), encoding);
-    zl_xml_document *document = zl_dom_document(object);
-    parse_into(&(conversion){cx, document, (uint32_t)options}, text, NULL, (xmlNodePtr)document->tree);
-    const xmlDtd *doctype = document->tree->intSubset;
-    if (!(options & XML_PARSE_NOERROR) && (doctype || !(options & HTML_PARSE_NOIMPLIED)))
-        report_doctype(cx, doctype, text->bytes, origin);
+    html_parser parser = new_parser(cx, zl_dom_document(object), text, options);
+    zl_html_build_tree(&parser);
+    if (parser.omits_implied) omit_implied(&parser);
+    report_errors(&parser, text, origin, false);
+    report_errors(&parser, text, origin, true);
+    free_parser(&parser);
     zl_string_release(cx, text);
+    zl_xml_leave(cx);
     return object;
 }
 
@@ -257,7 +266,7 @@ static zl_object *html_create_from_file(zl_context *cx, zl_string *path, int64_t
     if (!source && !cx->exception) zl_throw(cx, ZL_EXCEPTION, "Cannot open file '%s'", path->bytes);
     if (!source) return NULL;
     zl_object *object = create(cx, source, options, override, path->bytes);
-    zl_dom_document(object)->tree->URL = zl_dom_address_of(cx, path);
+    if (object) zl_dom_document(object)->tree->URL = zl_dom_address_of(cx, path);
     zl_string_release(cx, source);
     return object;
 }

@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 
+#include "base/arena.h"
+
 #include <ctype.h>
 #include <libxml/parserInternals.h>
 #include <stdlib.h>
@@ -395,7 +397,7 @@ static zl_array *find(zl_context *cx, zl_object *self, const zl_string *text, se
     if (!root) return found;
     reader *in = zl_alloc(cx, sizeof *in);
     *in = (reader){cx, .at = text->bytes, .is_quirky = zl_dom_document(self)->is_quirky};
-    zl_cleanup_register(cx, &in->cleanup, zl_dom_free_arena, &in->arena);
+    zl_cleanup_register(cx, &in->cleanup, (void (*)(void *))zl_arena_free, &in->arena);
     const selector *list = read_list(in, false);
     if (in->unsupported && is_word(in->unsupported, "blank")) {
         zl_dom_throw(cx, ZL_DOM_NOT_SUPPORTED,

@@ -1,4 +1,3 @@
-PACKAGES += libgumbo-dev
-dom_LIBS := -lxml2 -lgumbo
+dom_LIBS := -lxml2
 dom_FLAGS := -isystem /usr/include/libxml2
 dom_NEEDS := libxml
