@@ -31,9 +31,8 @@ static void free_matches(void *matches) {
 }
 
 static int library_flags(int64_t flags) {
-    return (flags & SCRIPT_GLOB_BRACE ? GLOB_BRACE : 0) | (flags & SCRIPT_GLOB_ERR ? GLOB_ERR : 0) |
-           (flags & SCRIPT_GLOB_MARK ? GLOB_MARK : 0) | (flags & SCRIPT_GLOB_NOSORT ? GLOB_NOSORT : 0) |
-           (flags & SCRIPT_GLOB_ONLYDIR ? GLOB_ONLYDIR : 0);
+    return (flags & SCRIPT_GLOB_ERR ? GLOB_ERR : 0) | (flags & SCRIPT_GLOB_MARK ? GLOB_MARK : 0) |
+           (flags & SCRIPT_GLOB_NOSORT ? GLOB_NOSORT : 0) | (flags & SCRIPT_GLOB_ONLYDIR ? GLOB_ONLYDIR : 0);
 }
 
 static void add_literally(zl_context *cx, zl_buffer *pattern, const char *text, const char *special) {
@@ -43,23 +42,18 @@ static void add_literally(zl_context *cx, zl_buffer *pattern, const char *text, 
     }
 }
 
-// Whether every alternative of the pattern is an absolute path.
-static bool is_absolute(const char *pattern, int64_t flags) {
-    return pattern[flags & SCRIPT_GLOB_BRACE ? strspn(pattern, "{") : 0] == '/';
-}
-
 static bool is_wanted(zl_context *cx, const char *path, int64_t flags) {
     struct stat status;
     if (!zl_path_allowed(cx, path, false)) return false;
     return !(flags & SCRIPT_GLOB_ONLYDIR) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-zl_array *zl_glob(zl_context *cx, const char *pattern, int64_t flags) {
+static bool add_matches(zl_context *cx, zl_array *paths, const char *pattern, int64_t flags) {
     zl_buffer buffer = {0};
     size_t skipped = 0;
-    if (*pattern && !is_absolute(pattern, flags)) {
+    if (*pattern && *pattern != '/') {
         const zl_string *directory = zl_current_directory(cx);
-        if (directory->length > 1) add_literally(cx, &buffer, directory->bytes, "\\*?[]{},");
+        if (directory->length > 1) add_literally(cx, &buffer, directory->bytes, "\\*?[]");
         zl_buffer_add_byte(cx, &buffer, '/');
         skipped = directory->length > 1 ? directory->length + 1 : 1;
     }
@@ -69,7 +63,6 @@ zl_array *zl_glob(zl_context *cx, const char *pattern, int64_t flags) {
     search *job = zl_alloc_zeroed(cx, sizeof *job);
     int result = glob(absolute->bytes, library_flags(flags), NULL, &job->matches);
     zl_cleanup_register(cx, &job->cleanup, free_matches, &job->matches);
-    zl_array *paths = result == 0 || result == GLOB_NOMATCH ? zl_array_new(cx, job->matches.gl_pathc) : NULL;
     for (size_t i = 0; result == 0 && i < job->matches.gl_pathc; i++) {
         const char *path = job->matches.gl_pathv[i];
         if (strlen(path) < skipped || !is_wanted(cx, path, flags)) continue;
@@ -82,7 +75,43 @@ zl_array *zl_glob(zl_context *cx, const char *pattern, int64_t flags) {
     zl_cleanup_run(&job->cleanup);
     zl_free(cx, job);
     zl_string_release(cx, absolute);
-    return paths;
+    return result == 0 || result == GLOB_NOMATCH;
+}
+
+// The first of `wanted` that is neither escaped nor between braces or brackets, or the end of the text.
+static const char *find_outer(const char *text, const char *wanted, int64_t flags) {
+    for (size_t depth = 0; *text && (depth > 0 || !strchr(wanted, *text)); text++) {
+        if (*text == '[' && strchr(text, ']')) text = strchr(text, ']');
+        if (*text == '{') depth++;
+        if (*text == '}' && depth > 0) depth--;
+        if (*text == '\\' && text[1] && !(flags & SCRIPT_GLOB_NOESCAPE)) text++;
+    }
+    return text;
+}
+
+// Braces are expanded here, since one alternative may be an absolute path and the next a relative one.
+static bool add_alternatives(zl_context *cx, zl_array *paths, const char *pattern, int64_t flags) {
+    const char *open = find_outer(pattern, "{", flags), *close = *open ? find_outer(open + 1, "}", flags) : open;
+    if (!*close || strcmp(pattern, "{}") == 0) return add_matches(cx, paths, pattern, flags);
+    bool is_read = true;
+    for (const char *start = open + 1, *end; is_read && start <= close; start = end + 1) {
+        end = find_outer(start, ",}", flags);
+        zl_buffer buffer = {0};
+        zl_buffer_add(cx, &buffer, pattern, (size_t)(open - pattern));
+        zl_buffer_add(cx, &buffer, start, (size_t)(end - start));
+        zl_buffer_add_text(cx, &buffer, close + 1);
+        zl_string *alternative = zl_buffer_finish(cx, &buffer);
+        is_read = add_alternatives(cx, paths, alternative->bytes, flags);
+        zl_string_release(cx, alternative);
+    }
+    return is_read;
+}
+
+zl_array *zl_glob(zl_context *cx, const char *pattern, int64_t flags) {
+    zl_array *paths = zl_array_new(cx, 0);
+    if ((flags & SCRIPT_GLOB_BRACE ? add_alternatives : add_matches)(cx, paths, pattern, flags)) return paths;
+    zl_array_release(cx, paths);
+    return NULL;
 }
 
 static bool fits_path(zl_context *cx, const zl_string *text, const char *what) {
