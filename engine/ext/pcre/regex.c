@@ -278,13 +278,15 @@ bool zl_regex_is_valid(zl_context *cx, zl_string *pattern) {
     return true;
 }
 
-// A lexer matches at each offset of one subject, which must not be checked each time.
-static bool is_valid_text(zl_context *cx, zl_regex_state *state, zl_string *subject) {
-    if (subject == state->valid_subject) return true;
+// A lexer matches at each offset of one subject, which must not be checked each time, even if it searches its tokens
+// too.
+static bool is_valid_text(zl_context *cx, zl_regex_state *state, zl_string *subject, size_t offset) {
+    zl_string **known = state->valid_subjects;
+    if (subject == known[0] || subject == known[1]) return true;
     if (!zl_utf8_is_valid(subject->bytes, subject->length)) return false;
     if (subject->length >= LONG_SUBJECT) {
-        zl_string_release(cx, state->valid_subject);
-        state->valid_subject = zl_string_retain(subject);
+        zl_string_release(cx, known[offset > 0]);
+        known[offset > 0] = zl_string_retain(subject);
     }
     return true;
 }
@@ -294,7 +296,7 @@ void zl_search_start(zl_context *cx, zl_search *search, zl_string *subject, size
     search->offset = offset;
     search->after_empty = search->failed = false;
     search->checked = !search->regex->is_utf ||
-                      (!zl_utf8_continues(subject->bytes[offset]) && is_valid_text(cx, search->state, subject));
+                      (!zl_utf8_continues(subject->bytes[offset]) && is_valid_text(cx, search->state, subject, offset));
     search->state->last_error = PREG_NO_ERROR;
 }
 

@@ -44,8 +44,9 @@ typedef struct zl_regex_state {
     bool configured; // The match context has this request's limits.
     bool jit;
     struct zl_regex_cache *cache;
-    zl_string *valid_subject; // The last long one that proved to be UTF-8.
-    zl_array *group_names;    // See zl_search_names(); by the pattern's address.
+    // The last long ones that proved to be UTF-8: one searched from its start, and one from further on.
+    zl_string *valid_subjects[2];
+    zl_array *group_names; // See zl_search_names(); by the pattern's address.
 } zl_regex_state;
 
 typedef struct zl_search {
