@@ -67,12 +67,21 @@ static size_t trimmed_length(const zl_string *line) {
     return length;
 }
 
+// The option is a string, or a list of which only the strings count.
+static zl_string *header_text(zl_context *cx, zl_value given) {
+    if (zl_is(given, ZL_STRING)) return zl_retain(given).string;
+    if (!zl_is(given, ZL_ARRAY)) return zl_empty_string();
+    zl_buffer text = {0};
+    ZL_ARRAY_EACH (given.array, position) {
+        zl_value line = zl_deref(given.array->values[position]);
+        if (zl_is(line, ZL_STRING)) zl_buffer_format(cx, &text, "%s\r\n", line.string->bytes);
+    }
+    return zl_buffer_finish(cx, &text);
+}
+
 // The script's own headers, a line each.
 static zl_array *given_headers(zl_context *cx, const exchange *job, bool drops_body) {
-    zl_value given = option(job, "header");
-    zl_string *text = zl_is(given, ZL_ARRAY)    ? zl_implode(cx, ZL_STR("\r\n"), given.array)
-                      : zl_is(given, ZL_STRING) ? zl_retain(given).string
-                                                : zl_empty_string();
+    zl_string *text = header_text(cx, option(job, "header"));
     zl_array *lines = zl_array_new(cx, 4);
     for (const char *line = text->bytes + strspn(text->bytes, " \t\r\n"), *end; *line;
          line = end + strspn(end, "\r\n")) {

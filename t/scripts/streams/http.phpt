@@ -17,7 +17,7 @@ $code = <<<'SERVER'
     }
     SERVER;
 $process = proc_open([PHP_BINARY, '-n', '-r', $code], [1 => ['pipe', 'w']], $pipes);
-$options = ['method' => 'POST', 'header' => ['Content-Type: text/plain'], 'content' => 'body'];
+$options = ['method' => 'POST', 'header' => ['Content-Type: text/plain', ['not text'], 7], 'content' => 'body'];
 $url = 'http://me:p%40ss@' . trim(fgets($pipes[1])) . '/form';
 echo file_get_contents($url, false, stream_context_create(['http' => $options])), "\n";
 echo implode("\n", http_get_last_response_headers()), "\n";
