@@ -66,6 +66,9 @@ static bool softens(const char *next) {
     return *next == 'I' && among(next[1], "OA");
 }
 
+// For each letter from A: its sound, '-' if it has none after the start of the text, or '*' if its neighbours decide.
+static const char plain_sounds[] = "-***-F**-J*LMN-*KR**-F***S";
+
 static const char *sound_of(word_reader *in) {
     const char *next = in->at + 1;
 
@@ -77,15 +80,11 @@ static const char *sound_of(word_reader *in) {
     case 'H': return is_vowel(*next) && !among(before(in, 1), "CGPST") ? "H" : "";
     case 'K': return before(in, 1) == 'C' ? "" : "K";
     case 'P': return *next == 'H' ? "F" : "P";
-    case 'Q': return "K";
     case 'S': return softens(next) || take(in, "H") ? "X" : "S";
     case 'T': return softens(next) ? "X" : take(in, "H") ? "0" : *next == 'C' && next[1] == 'H' ? "" : "T";
-    case 'V': return "F";
     case 'W': return is_vowel(*next) ? "W" : "";
-    case 'X': return "KS";
     case 'Y': return is_vowel(*next) ? "Y" : "";
-    case 'Z': return "S";
-    default: return among(*in->at, "FJLMNR") ? zl_byte_string(*in->at)->bytes : "";
+    default: return "KS"; // Only X is left.
     }
 }
 
@@ -108,16 +107,24 @@ static zl_string *fn_metaphone(zl_context *cx, zl_string *string, int64_t limit)
     if (!zl_require_at_least(cx, limit, 0, 2)) return NULL;
     zl_string *upper = zl_string_upper(cx, string), *key = zl_string_blank(cx, 2 * string->length);
     char *out = key->bytes;
-    bool started = false;
-    for (word_reader in = {upper->bytes, upper->bytes}; *in.at && (!limit || out - key->bytes < limit); in.at++) {
-        if (!zl_is_letter(*in.at) || (*in.at == before(&in, 1) && *in.at != 'C')) continue;
-        if (started && among(*in.at, "AEIOUFJLMNR")) {
-            if (among(*in.at, "FJLMNR")) *out++ = *in.at;
+    const char *end = limit && (size_t)limit < key->length ? out + limit : out + key->length;
+    word_reader in = {upper->bytes, upper->bytes};
+    while (*in.at && !zl_is_letter(*in.at))
+        in.at++;
+    const char *first = first_sound(&in);
+    if (first) {
+        *out++ = *first;
+        in.at++;
+    }
+    for (char letter; (letter = *in.at) && out < end; in.at++) {
+        if (letter < 'A' || letter > 'Z') continue;
+        char plain = plain_sounds[letter - 'A'];
+        if (plain == '-' || (letter == before(&in, 1) && letter != 'C')) continue;
+        if (plain != '*') {
+            *out++ = plain;
             continue;
         }
-        const char *sound = started ? NULL : first_sound(&in);
-        started = true;
-        for (sound = sound ? sound : sound_of(&in); *sound; sound++)
+        for (const char *sound = sound_of(&in); *sound; sound++)
             *out++ = *sound;
     }
     zl_string_release(cx, upper);
