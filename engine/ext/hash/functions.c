@@ -262,7 +262,7 @@ static zl_string *fn_hash_hkdf(zl_context *cx, zl_string *name, zl_string *key, 
 
 static void clone_context(zl_context *cx, zl_object *copy, zl_object *original) {
     *ZL_DATA(hasher, copy) = *ZL_DATA(hasher, original);
-    if (!ZL_DATA(hasher, copy)->algorithm) zl_throw(cx, ZL_EXCEPTION, "Cannot clone a finalized HashContext");
+    if (!ZL_DATA(hasher, copy)->algorithm) zl_throw(cx, ZL_VALUE_ERROR, "Cannot clone a finalized HashContext");
 }
 
 //@ final class HashContext handlers(context_handlers)

@@ -229,8 +229,8 @@ static zl_value class_get_static_property_value(zl_context *cx, zl_object *self,
     if (slot && zl_is_defined(*slot)) return zl_retain(zl_deref(*slot));
     if (zl_is_defined(fallback)) return zl_retain(fallback);
     if (slot) {
-        zl_throw(cx, ZL_ERROR, "Typed property %s::$%s must not be accessed before initialization",
-                 property->owner->name->bytes, name->bytes);
+        zl_throw(cx, ZL_ERROR, "Typed property %s::$%s must not be accessed before initialization", class->name->bytes,
+                 name->bytes);
     }
     zl_reflection_throw(cx, 0, "Property %s::$%s does not exist", class->name->bytes, name->bytes);
     return zl_undefined();
