@@ -90,8 +90,7 @@ static bool class_has_property(zl_context *cx, zl_object *self, zl_string *name)
 
 // For "Ancestor::name".
 static zl_object *get_qualified_property(zl_context *cx, const zl_class *class, zl_string *text, size_t length) {
-    zl_string *written = zl_string_slice(cx, text, 0, length);
-    zl_string *class_name = zl_string_lower(cx, written);
+    zl_string *class_name = zl_string_slice(cx, text, 0, length);
     zl_string *name = zl_string_slice(cx, text, length + 2, text->length - length - 2);
     const zl_class *ancestor = zl_class_argument(cx, zl_string_value(class_name), -1);
     const zl_property *property = ancestor ? find_property(ancestor, name) : NULL;
@@ -101,7 +100,6 @@ static zl_object *get_qualified_property(zl_context *cx, const zl_class *class, 
     } else if (ancestor && !property) {
         zl_reflection_throw(cx, 0, "Property %s::$%s does not exist", ancestor->name->bytes, name->bytes);
     }
-    zl_string_release(cx, written);
     zl_string_release(cx, class_name);
     zl_string_release(cx, name);
     return cx->exception ? NULL : zl_reflect_property(cx, ancestor, property->name, property);
