@@ -1,5 +1,6 @@
 // A generation's memory, interned strings and symbols.
 #include "code/generation.h"
+#include "base/pages.h"
 #include "code/catalog.h"
 #include "code/native.h"
 #include "value/error.h"
@@ -11,9 +12,9 @@
 // Inline caches hold 32-bit offsets into this.
 static const size_t reserved_size = (size_t)4 << 30;
 
-enum { SMALL_PAGES_SIZE = 512 << 10, HUGE_PAGE_SIZE = 2 << 20, FIRST_BUCKET_COUNT = 1024 };
+enum { SMALL_PAGES_SIZE = 512 << 10, FIRST_BUCKET_COUNT = 1024 };
 
-static const size_t mapping_size = HUGE_PAGE_SIZE + ZL_CODE_AREA_SIZE + reserved_size;
+static const size_t mapping_size = ZL_HUGE_PAGE_SIZE + ZL_CODE_AREA_SIZE + reserved_size;
 
 // An item's address, with some bits of its hash above it, so that a probe seldom touches an item that does not match.
 typedef _Atomic uint64_t bucket;
@@ -26,16 +27,16 @@ typedef struct zl_shared_buckets {
 
 void *zl_generation_try_alloc(zl_generation *generation, size_t size) {
     size_t offset = atomic_fetch_add_explicit(&generation->used, zl_round_up(size, 16), memory_order_relaxed);
-    return offset + size <= reserved_size - HUGE_PAGE_SIZE ? generation->base + offset : NULL;
+    return offset + size <= reserved_size - ZL_HUGE_PAGE_SIZE ? generation->base + offset : NULL;
 }
 
 zl_generation *zl_generation_create(uint64_t serial, const zl_catalog *catalog) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     char *mapping = mmap(NULL, mapping_size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (mapping == MAP_FAILED) return NULL;
-    char *range = (char *)zl_round_up((uintptr_t)mapping, HUGE_PAGE_SIZE) + ZL_CODE_AREA_SIZE;
+    char *range = (char *)zl_round_up((uintptr_t)mapping, ZL_HUGE_PAGE_SIZE) + ZL_CODE_AREA_SIZE;
     // A small script stays on small pages; an application's code gets huge ones.
-    char *huge = (char *)zl_round_up((uintptr_t)range + SMALL_PAGES_SIZE, HUGE_PAGE_SIZE);
+    char *huge = (char *)zl_round_up((uintptr_t)range + SMALL_PAGES_SIZE, ZL_HUGE_PAGE_SIZE);
     madvise(huge, (size_t)(range + reserved_size - huge), MADV_HUGEPAGE);
     zl_generation *generation = (zl_generation *)(huge - SMALL_PAGES_SIZE);
     generation->mapping = mapping;
@@ -198,7 +199,7 @@ zl_string *zl_intern_lower(zl_context *cx, const char *bytes, size_t length) {
 }
 
 static bool is_in_generation(zl_context *cx, const void *address) {
-    return (uintptr_t)address - (uintptr_t)cx->generation->base < reserved_size - HUGE_PAGE_SIZE;
+    return (uintptr_t)address - (uintptr_t)cx->generation->base < reserved_size - ZL_HUGE_PAGE_SIZE;
 }
 
 static zl_array *intern_array(zl_context *cx, const zl_array *array) {

@@ -14,7 +14,7 @@ const char *zl_load_libraries(void);
 // A fatal error if the library or the symbol is missing. Both names must be static.
 void *zl_library_symbol(zl_context *cx, const char *library, const char *symbol);
 
-// The same, remembered in `*cache`.
+// The same in one load, for a built-in's glue, which has a `*cache` of its own.
 static inline void *zl_library_cached(zl_context *cx, const char *library, const char *symbol, void *_Atomic *cache) {
     void *address = atomic_load_explicit(cache, memory_order_acquire);
     if (ZL_UNLIKELY(!address)) atomic_store(cache, address = zl_library_symbol(cx, library, symbol));

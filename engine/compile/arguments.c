@@ -9,12 +9,11 @@ typedef struct call_site {
 } call_site;
 
 bool zl_arguments_are_direct(const zl_node *arguments) {
-    enum { RESULT_MASK_BITS = 32 };
     if (arguments->kind != ZL_NODE_LIST || arguments->count > ZL_CALL_ARGUMENT_COUNT) return false;
     for (uint32_t i = 0; i < arguments->count; i++) {
         const zl_node *argument = arguments->child[i];
         if (argument->kind == ZL_NODE_SPREAD || argument->kind == ZL_NODE_NAMED_ARGUMENT) return false;
-        if (i >= RESULT_MASK_BITS && zl_is_call(argument)) return false;
+        if (i >= ZL_RESULT_MASK_BITS && zl_is_call(argument)) return false;
     }
     return true;
 }
@@ -93,7 +92,7 @@ static zl_operand pass_either_way(zl_compiler *compiler, zl_node *node, const ca
 static bool is_call_result(const zl_node *node) {
     // These give what PHP counts as a call's result: passing it by reference is a notice, not an error.
     return zl_is_call(node) || node->kind == ZL_NODE_NEW || node->kind == ZL_NODE_ASSIGN_REFERENCE ||
-           node->kind == ZL_NODE_INCLUDE || node->kind == ZL_NODE_YIELD;
+           node->kind == ZL_NODE_INCLUDE || node->kind == ZL_NODE_YIELD || zl_is_variable_named(node, "this");
 }
 
 static zl_operand pass_to_unknown(zl_compiler *compiler, zl_node *node, const call_site *site) {
@@ -162,7 +161,7 @@ static zl_operand compile_direct(zl_compiler *compiler, call_site *site, zl_node
             zl_define_temporary(compiler, first + i, ZL_LIVE_RESERVED);
             continue;
         }
-        if (i < 32 && (is_call_result(node) || zl_is_variable_named(node, "this"))) results |= 1U << i;
+        if (i < ZL_RESULT_MASK_BITS && is_call_result(node)) results |= 1U << i;
         zl_move_to(compiler, (site->builtin ? pass_to_builtin : pass_to_unknown)(compiler, node, site), first + i);
     }
     compiler->line = line;
@@ -187,11 +186,22 @@ static void check_order(zl_compiler *compiler, const zl_node *arguments) {
     }
 }
 
-// The arguments are collected in an array, which the call then binds to the parameters.
-static zl_operand compile_bound(zl_compiler *compiler, call_site *site, zl_node *arguments, uint32_t flags) {
-    check_order(compiler, arguments);
+static zl_node *value_of(zl_node *argument) {
+    return argument->kind == ZL_NODE_NAMED_ARGUMENT ? argument->child[1] : argument;
+}
+
+// A call's result stays a reference, until binding shows whether the parameter wants one.
+static zl_operand pass_for_binding(zl_compiler *compiler, zl_node *argument, call_site *site) {
+    zl_node *value = value_of(argument);
+    site->name = value == argument ? ZL_NO_OPERAND : zl_constant_operand(compiler, argument->child[0]->value);
+    return zl_is_call(value) ? zl_compile_whole_call(compiler, value, ZL_CALL_KEEPS_REFERENCE)
+                             : pass_to_unknown(compiler, value, site);
+}
+
+// Any mixture: the arguments are collected in an array.
+static zl_operand compile_collected(zl_compiler *compiler, call_site *site, zl_node *arguments, uint32_t flags) {
     uint32_t line = compiler->line;
-    zl_emit_value(compiler, ZL_OP_NEW_ARRAY, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
+    zl_operand array = zl_emit_value(compiler, ZL_OP_NEW_ARRAY, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
     zl_last_draft(compiler)->e = arguments->count + 3;
     for (uint32_t i = 0; i < arguments->count; i++) {
         zl_node *node = arguments->child[i];
@@ -202,17 +212,49 @@ static zl_operand compile_bound(zl_compiler *compiler, call_site *site, zl_node 
                           ZL_NO_OPERAND, site);
             continue;
         }
-        if (node->kind == ZL_NODE_NAMED_ARGUMENT) {
-            site->name = zl_constant_operand(compiler, node->child[0]->value);
-            node = node->child[1];
-        }
-        bool is_result = is_call_result(node) || zl_is_variable_named(node, "this");
-        zl_operand value = zl_is_call(node) ? zl_compile_whole_call(compiler, node, ZL_CALL_KEEPS_REFERENCE)
-                                            : pass_to_unknown(compiler, node, site);
-        emit_for_site(compiler, ZL_OP_ADD_ARGUMENT, ZL_NO_OPERAND, value, site)->flags = is_result;
+        zl_operand value = pass_for_binding(compiler, node, site);
+        emit_for_site(compiler, ZL_OP_ADD_ARGUMENT, ZL_NO_OPERAND, value, site)->flags = is_call_result(value_of(node));
     }
     compiler->line = line;
-    return emit_call(compiler, ZL_OP_CALL_BOUND, site->frame, (zl_operand[]){ZL_NO_OPERAND, ZL_NO_OPERAND}, flags, 0);
+    return emit_call(compiler, ZL_OP_CALL_BOUND, site->frame, (zl_operand[]){ZL_NO_OPERAND, array}, flags, 0);
+}
+
+// An array with the names as keys, if any. False for too many arguments, a repeated name or a spread before the end.
+static bool fits_in_place(zl_compiler *compiler, const zl_node *arguments, zl_operand *names) {
+    if (arguments->count > ZL_RESULT_MASK_BITS) return false;
+    zl_array *seen = zl_array_new_map(compiler->cx, arguments->count);
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < arguments->count; i++) {
+        const zl_node *node = arguments->child[i];
+        if (node->kind == ZL_NODE_SPREAD) fits = i + 1 == arguments->count;
+        if (node->kind != ZL_NODE_NAMED_ARGUMENT) continue;
+        zl_string *name = zl_compile_intern(compiler, node->child[0]->value.string);
+        fits = !zl_array_find(seen, name);
+        zl_array_set(compiler->cx, seen, name, zl_null());
+    }
+    *names = fits && seen->count ? zl_constant_operand(compiler, zl_array_value(seen)) : ZL_NO_OPERAND;
+    zl_array_release(compiler->cx, seen);
+    return fits;
+}
+
+static zl_operand compile_bound(zl_compiler *compiler, call_site *site, zl_node *arguments, uint32_t flags) {
+    check_order(compiler, arguments);
+    zl_operand operands[] = {ZL_NO_OPERAND, ZL_NO_OPERAND};
+    if (!fits_in_place(compiler, arguments, &operands[0])) return compile_collected(compiler, site, arguments, flags);
+    uint32_t line = compiler->line;
+    bool spreads = operands[0].kind == ZL_NONE;
+    uint32_t count = arguments->count - spreads;
+    uint32_t results = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        site->position = i;
+        results |= (uint32_t)is_call_result(value_of(arguments->child[i])) << i;
+        zl_move_to(compiler, pass_for_binding(compiler, arguments->child[i], site),
+                   site->frame.index + ZL_FRAME_HEADER_REGISTERS + i);
+    }
+    if (spreads) operands[1] = zl_compile_expression(compiler, arguments->child[count]->child[0]);
+    compiler->line = line;
+    return emit_call(compiler, ZL_OP_CALL_BOUND, site->frame, operands, flags | count | (spreads ? ZL_CALL_SPREADS : 0),
+                     results);
 }
 
 zl_operand zl_compile_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments, const zl_function *builtin,
@@ -228,12 +270,14 @@ zl_operand zl_compile_arguments(zl_compiler *compiler, zl_operand frame, zl_node
 zl_operand zl_compile_forwarded_arguments(zl_compiler *compiler, zl_operand frame, zl_node *arguments,
                                           bool with_array) {
     uint32_t line = compiler->line;
-    for (uint32_t i = 1; i < arguments->count; i++) {
-        zl_move_to(compiler, zl_compile_expression(compiler, arguments->child[i]),
-                   frame.index + ZL_FRAME_HEADER_REGISTERS + i - 1);
+    uint32_t count = with_array ? 0 : arguments->count - 1;
+    for (uint32_t i = 0; i < count; i++) {
+        zl_move_to(compiler, zl_compile_expression(compiler, arguments->child[i + 1]),
+                   frame.index + ZL_FRAME_HEADER_REGISTERS + i);
     }
+    zl_operand operands[] = {ZL_NO_OPERAND,
+                             with_array ? zl_compile_expression(compiler, arguments->child[1]) : ZL_NO_OPERAND};
     compiler->line = line;
-    zl_operand none[] = {ZL_NO_OPERAND, ZL_NO_OPERAND};
-    return emit_call(compiler, with_array ? ZL_OP_CALL_BOUND : ZL_OP_CALL, frame, none,
-                     ZL_CALL_IS_FORWARDED | (arguments->count - 1), 0);
+    return emit_call(compiler, with_array ? ZL_OP_CALL_BOUND : ZL_OP_CALL, frame, operands,
+                     ZL_CALL_IS_FORWARDED | count, 0);
 }

@@ -3,6 +3,7 @@
 
 // More elements than this are added one at a time, to keep frames small.
 enum { GATHER_LIMIT = 48 };
+enum { ROOM_FOR_SPREAD = 6 };
 
 // Whether the keys are all absent, or all constant and distinct; in the latter case `*model` gets them.
 static bool has_fixed_keys(zl_compiler *compiler, const zl_node *node, zl_array **model) {
@@ -37,7 +38,14 @@ static zl_operand gather(zl_compiler *compiler, zl_node *node, zl_array *model) 
     return result;
 }
 
-static void add_element(zl_compiler *compiler, zl_operand array, zl_node *element) {
+static bool may_hold_references(const zl_node *node) {
+    for (uint32_t i = 0; i < node->count; i++) {
+        if (node->child[i]->kind == ZL_NODE_SPREAD || node->child[i]->flags & ZL_NODE_BY_REFERENCE) return true;
+    }
+    return false;
+}
+
+static void add_element(zl_compiler *compiler, zl_operand array, zl_node *element, bool among_references) {
     zl_node *source = element->child[0];
     if (element->kind == ZL_NODE_SPREAD) {
         uint32_t flags = compiler->emitter->in_constant ? ZL_FETCH_IN_CONSTANT : 0;
@@ -49,7 +57,8 @@ static void add_element(zl_compiler *compiler, zl_operand array, zl_node *elemen
     if (by_reference) zl_check_writable(compiler, source);
     zl_operand value = by_reference ? zl_compile_reference(compiler, source, ZL_USE_VARIABLE)
                                     : zl_compile_expression(compiler, source);
-    zl_emit(compiler, ZL_OP_ADD_ELEMENT, array, key, value, 0);
+    bool may_bind = by_reference || (among_references && key.kind != ZL_NONE);
+    zl_emit(compiler, ZL_OP_ADD_ELEMENT, array, key, value, may_bind ? ZL_UPDATE_BIND : ZL_UPDATE_ASSIGN);
 }
 
 zl_operand zl_compile_array(zl_compiler *compiler, zl_node *node) {
@@ -59,9 +68,10 @@ zl_operand zl_compile_array(zl_compiler *compiler, zl_node *node) {
         array = gather(compiler, node, model);
     } else {
         array = zl_emit_value(compiler, ZL_OP_NEW_ARRAY, ZL_NO_OPERAND, ZL_NO_OPERAND, 0);
-        zl_last_draft(compiler)->e = node->count;
+        zl_last_draft(compiler)->e = node->count + (node->child[0]->kind == ZL_NODE_SPREAD ? ROOM_FOR_SPREAD : 0);
+        bool among_references = may_hold_references(node);
         for (uint32_t i = 0; i < node->count; i++)
-            add_element(compiler, zl_borrow(array), node->child[i]);
+            add_element(compiler, zl_borrow(array), node->child[i], among_references);
     }
     zl_array_release(compiler->cx, model);
     return array;

@@ -122,7 +122,11 @@ typedef enum zl_call_flags {
     ZL_CALL_KEEPS_REFERENCE = 1 << 8,
     ZL_CALL_IS_ARGUMENT = 1 << 9,   // Keeps a reference if the enclosing call takes one there.
     ZL_CALL_IS_FORWARDED = 1 << 10, // Stands for call_user_func() or call_user_func_array().
+    ZL_CALL_SPREADS = 1 << 11,      // Operand b follows a `...`, so it may be anything.
 } zl_call_flags;
+
+// How many arguments a call's word e can tell about. A CALL_BOUND has no more than that in place.
+enum { ZL_RESULT_MASK_BITS = 32 };
 
 typedef enum zl_live_kind : uint8_t {
     ZL_LIVE_NOTHING,

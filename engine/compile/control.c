@@ -173,6 +173,10 @@ static bool needs_return_check(const zl_function *function) {
     return zl_type_is_declared(type) && !(type->mask & ZL_TYPE_VOID) && !(function->flags & ZL_FUNCTION_GENERATOR);
 }
 
+static bool returns_reference(const zl_function *function) {
+    return (function->flags & (ZL_FUNCTION_RETURNS_REFERENCE | ZL_FUNCTION_GENERATOR)) == ZL_FUNCTION_RETURNS_REFERENCE;
+}
+
 static void emit_return(zl_compiler *compiler, zl_operand value) {
     const zl_function *function = compiler->emitter->function;
     const zl_control *innermost = compiler->emitter->control;
@@ -187,9 +191,13 @@ static void emit_return(zl_compiler *compiler, zl_operand value) {
         checks = false;
     }
     if (holds_anything && value.kind == ZL_LOCAL) value = zl_to_temporary(compiler, value);
+    bool may_have_changed = false; // In a finally block, through the reference.
     for (const zl_control *control = innermost; control; control = control->outer) {
         value = leave_control(compiler, control, value);
+        may_have_changed |= control->kind == ZL_CONTROL_TRY && returns_reference(function);
     }
+    if (may_have_changed && needs_return_check(function))
+        value = zl_emit_value(compiler, ZL_OP_CHECK_RETURN, value, ZL_NO_OPERAND, 0);
 
     zl_opcode opcode = function->flags & ZL_FUNCTION_GENERATOR ? ZL_OP_FINISH_GENERATOR : ZL_OP_RETURN;
     zl_emit(compiler, opcode, value, ZL_NO_OPERAND, ZL_NO_OPERAND, checks)->d =
@@ -197,10 +205,6 @@ static void emit_return(zl_compiler *compiler, zl_operand value) {
     for (const zl_control *control = innermost; control; control = control->outer) {
         if (control->kind == ZL_CONTROL_TRY) zl_define_temporary(compiler, control->held.index + 1, ZL_LIVE_RESERVED);
     }
-}
-
-static bool returns_reference(const zl_function *function) {
-    return (function->flags & (ZL_FUNCTION_RETURNS_REFERENCE | ZL_FUNCTION_GENERATOR)) == ZL_FUNCTION_RETURNS_REFERENCE;
 }
 
 static zl_operand null_result(zl_compiler *compiler) {

@@ -97,7 +97,7 @@ enum {
     /* Arrays and objects */                                                                                           \
     X(MAKE_ARRAY, make_array, ZL_MAKES_ANY | ZL_REGISTER_D) /* e values from d on, with the keys of a if given */      \
     X(NEW_ARRAY, new_array, ZL_MAKES_C)                     /* with room for e */                                      \
-    X(ADD_ELEMENT, add_element, 0)                          /* a[b] = c */                                             \
+    X(ADD_ELEMENT, add_element, 0) /* a[b] = c; flags: ASSIGN if that is all there is to it */                         \
     X(SPREAD_ELEMENTS, spread_elements, 0)                                                                             \
     X(MAKE_CLOSURE, make_closure, ZL_MAKES_ANY)                                                                        \
     X(CLONE, clone, ZL_MAKES_ANY)                                                                                      \
@@ -124,7 +124,8 @@ enum {
 // These enter or leave a frame, so they exist only as handlers.
 #define ZL_CONTROL_OPCODES(X)                                                                                          \
     /* The frame at d, with a and b as its last arguments; flags: zl_call_flags; e: a bit for each argument that is    \
-       a call's result. CALL_BUILTIN needs no PREPARE: e is the function. CALL_BOUND has an array of arguments. */     \
+       a call's result. CALL_BUILTIN needs no PREPARE: e is the function. CALL_BOUND has all in place, the last of     \
+       them named by the keys of a; or more of them in the array b. */                                                 \
     X(CALL, call, ZL_MAKES_ANY | ZL_REGISTER_D)                                                                        \
     X(CALL_BUILTIN, call_builtin, ZL_MAKES_ANY | ZL_REGISTER_D)                                                        \
     X(CALL_BOUND, call_bound, ZL_MAKES_ANY | ZL_REGISTER_D)                                                            \

@@ -41,15 +41,11 @@ static void set_field(jit_builder *builder, ir_node *array, size_t offset, uint3
 #define SET_FIELD(builder, array, member, value)                                                                       \
     set_field(builder, array, offsetof(zl_array, member), sizeof(((zl_array *)0)->member), value)
 
-void jit_lower_make_array(jit_builder *builder) {
-    enum { INLINE_LIMIT = 16 };
+jit_value jit_gather(jit_builder *builder, const zl_array *model, jit_slot first, uint32_t length, bool consumes) {
     ir_graph *graph = builder->graph;
-    const zl_instruction *ip = builder->at.ip;
-    if (ip->e > INLINE_LIMIT) jit_give_up(builder);
-    const zl_array *model = zl_kind_a(ip) == ZL_NONE ? zl_empty_array() : jit_literal(builder, ip->a).array;
-    size_t size = sizeof(zl_array) + ip->e * sizeof(zl_value);
+    size_t size = sizeof(zl_array) + length * sizeof(zl_value);
     ir_node *array = jit_allocate(builder, size, zl_size_class(size));
-    ir_node *count = jit_number(builder, ip->e);
+    ir_node *count = jit_number(builder, length);
     ir_node *values = ir_address_of(graph, ir_at(array, sizeof(zl_array)));
     ir_store(graph, ir_at(array, offsetof(zl_array, refs)), 8, jit_number(builder, 1));
     SET_FIELD(builder, array, count, count);
@@ -58,10 +54,17 @@ void jit_lower_make_array(jit_builder *builder) {
     SET_FIELD(builder, array, keys, ir_pointer(graph, model->keys));
     ir_store(graph, ir_at(array, offsetof(zl_array, capacity)), 8, count);
     SET_FIELD(builder, array, next_index, jit_number(builder, model->next_index));
-    for (uint32_t i = 0; i < ip->e; i++)
-        jit_initialize(builder, ir_at(values, i * sizeof(zl_value)),
-                       jit_take(builder, jit_register(builder, ip->d) + i, true));
-    jit_produce(builder, jit_typed(builder, ZL_ARRAY, array));
+    for (uint32_t i = 0; i < length; i++)
+        jit_initialize(builder, ir_at(values, i * sizeof(zl_value)), jit_take(builder, first + i, consumes));
+    return jit_typed(builder, ZL_ARRAY, array);
+}
+
+void jit_lower_make_array(jit_builder *builder) {
+    enum { INLINE_LIMIT = 16 };
+    const zl_instruction *ip = builder->at.ip;
+    if (ip->e > INLINE_LIMIT) jit_give_up(builder);
+    const zl_array *model = zl_kind_a(ip) == ZL_NONE ? zl_empty_array() : jit_literal(builder, ip->a).array;
+    jit_produce(builder, jit_gather(builder, model, jit_register(builder, ip->d), ip->e, true));
 }
 
 static ir_node *copy_into(jit_builder *builder, jit_place place, ir_node *array) {
@@ -194,8 +197,10 @@ static void lower_unset(jit_builder *builder, jit_key key) {
 
 void jit_lower_array_write(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
+    if (ip->opcode == ZL_OP_ADD_ELEMENT && !zl_update_assigns(ip)) jit_give_up(builder);
+    if (jit_call_offset_method(builder)) return;
     jit_key key = zl_kind_b(ip) == ZL_NONE ? (jit_key){0} : jit_read_key(builder, JIT_B);
-    (ip->opcode == ZL_OP_TARGET_DIMENSION   ? lower_target
-     : ip->opcode == ZL_OP_UPDATE_DIMENSION ? lower_update
-                                            : lower_unset)(builder, key);
+    (ip->opcode == ZL_OP_TARGET_DIMENSION  ? lower_target
+     : ip->opcode == ZL_OP_UNSET_DIMENSION ? lower_unset
+                                           : lower_update)(builder, key);
 }

@@ -154,6 +154,7 @@ static void lower_dimension(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
     bool tests = ip->opcode == ZL_OP_HAS_DIMENSION;
     if (zl_kind_b(ip) == ZL_NONE || (!tests && ip->flags & ZL_FETCH_IN_CONSTANT)) jit_give_up(builder);
+    if (jit_call_offset_method(builder)) return;
     jit_slot container = jit_operand_slot(builder, JIT_A);
     uint16_t nothing = tests || ip->flags == ZL_FETCH_QUIET ? JIT_UNDEFINED | ZL_TYPE_NULL : 0;
     uint32_t kinds = JIT_CHOOSE(builder, container, jit_seen(builder, JIT_A), ZL_TYPE_ARRAY, ZL_TYPE_STRING, nothing);

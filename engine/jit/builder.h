@@ -139,6 +139,7 @@ typedef struct jit_builder {
     uint32_t births;
     jit_slot exposed_end; // The locals before this can be reached by name, so any PHP code may change them.
     bool speculates;      // Code that has never run is left out.
+    bool checks_depth;    // Recursion through this code is stopped in time.
     uint32_t hot_calls;
     uint32_t loop_depth;
     uint32_t inlined_size;
@@ -226,6 +227,9 @@ ir_node *jit_word(jit_builder *builder, jit_slot slot);  // The payload, not as 
 ir_node *jit_float(jit_builder *builder, jit_slot slot); // Of a number.
 // The slot's value, borrowed from it.
 jit_value jit_borrow(jit_builder *builder, jit_slot slot);
+// Whether that many more slots fit the model; and adding unused ones, up to `end`.
+bool jit_has_room(const jit_builder *builder, size_t count);
+void jit_make_room(jit_builder *builder, jit_slot end);
 // These two overwrite a slot that has nothing to release.
 void jit_set(jit_builder *builder, jit_slot slot, jit_value value);
 void jit_move(jit_builder *builder, jit_slot from, jit_slot to);

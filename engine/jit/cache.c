@@ -1,10 +1,10 @@
 // The memory of machine code. It is written through one view and run through another, so no page is ever both.
 #include "jit/cache.h"
+#include "base/pages.h"
 
-#include <linux/mman.h>
 #include <sys/mman.h>
 
-enum { PAGE_SIZE = 4096, HUGE_PAGE_SIZE = 2 << 20, RELEASE_STEP = 128 << 10 };
+enum { PAGE_SIZE = 4096, RELEASE_STEP = 128 << 10 };
 
 static const size_t section_starts[JIT_SECTIONS + 1] = {0, ZL_CODE_AREA_SIZE / 4, ZL_CODE_AREA_SIZE / 8 * 3,
                                                         ZL_CODE_AREA_SIZE / 2, ZL_CODE_AREA_SIZE};
@@ -56,8 +56,7 @@ bool jit_commit_sections(zl_jit *jit, const x86_section sections[JIT_SECTIONS]) 
         jit->unreleased += size;
     }
     // A flat profile runs through megabytes of code, which small pages would make miss the TLB all the time.
-    for (; jit->collapsed + HUGE_PAGE_SIZE / 4 * 3 <= jit->used[JIT_HOT]; jit->collapsed += HUGE_PAGE_SIZE)
-        madvise(jit->generation->code_area + jit->collapsed, HUGE_PAGE_SIZE, MADV_COLLAPSE);
+    zl_collapse_pages(jit->generation->code_area, &jit->collapsed, jit->used[JIT_HOT]);
     // A page in both views would count twice in the process's size.
     if (jit->unreleased > RELEASE_STEP) {
         madvise(jit->writable, ZL_CODE_AREA_SIZE, MADV_DONTNEED);

@@ -1,8 +1,7 @@
 // The instructions that prepare a call. The new frame's header exists only in the model until something needs it.
 #include "jit/lowering.h"
 
-static jit_slot open_header(jit_builder *builder, ir_node *function, ir_node *flags) {
-    jit_slot header = jit_register(builder, builder->at.ip->c);
+static void open_header_at(jit_builder *builder, jit_slot header, ir_node *function, ir_node *flags) {
     jit_set_unknown_header(builder, header);
     jit_at(builder, header + JIT_FLAGS)->tag = flags;
     jit_at(builder, header + JIT_FLAGS)->flags |= JIT_TAG_DIRTY;
@@ -12,6 +11,11 @@ static jit_slot open_header(jit_builder *builder, ir_node *function, ir_node *fl
     callee->flags |= JIT_TAG_DIRTY | JIT_NO_COUNT;
     if (ir_is_constant(function) && !((const zl_function *)function->constant)->by_reference)
         callee->flags |= JIT_TAKES_VALUES;
+}
+
+static jit_slot open_header(jit_builder *builder, ir_node *function, ir_node *flags) {
+    jit_slot header = jit_register(builder, builder->at.ip->c);
+    open_header_at(builder, header, function, flags);
     return header;
 }
 
@@ -26,6 +30,16 @@ static void put_object(jit_builder *builder, jit_slot slot, bool has_count) {
                              (has_count ? 0 : JIT_NO_COUNT));
     jit_relend(builder, JIT_RESULT_HAND, slot);
     jit_kill(builder, JIT_RESULT_HAND);
+}
+
+void jit_open_method_header(jit_builder *builder, jit_slot header, ir_node *method, uint32_t flags) {
+    open_header_at(builder, header, method, jit_number(builder, flags | ZL_FRAME_HAS_THIS | ZL_FRAME_OWNS_THIS));
+    put_object(builder, header, true);
+}
+
+static void prepare_on_operand(jit_builder *builder, ir_node *method, uint32_t flags) {
+    jit_copy_operand(builder, JIT_A, JIT_RESULT_HAND);
+    jit_open_method_header(builder, jit_register(builder, builder->at.ip->c), method, flags);
 }
 
 static void put_uncounted(jit_builder *builder, jit_slot slot, ir_node *pointer) {
@@ -142,10 +156,7 @@ static void prepare_method(jit_builder *builder) {
     }
     jit_slot object = jit_operand_slot(builder, JIT_A);
     JIT_CHOOSE(builder, object, jit_seen(builder, JIT_A), ZL_TYPE_OBJECT);
-    ir_node *method = choose_method(builder, object);
-    jit_copy_operand(builder, JIT_A, JIT_RESULT_HAND);
-    put_object(builder, open_header(builder, method, jit_number(builder, ZL_FRAME_HAS_THIS | ZL_FRAME_OWNS_THIS)),
-               true);
+    prepare_on_operand(builder, choose_method(builder, object), 0);
 }
 
 static void prepare_static(jit_builder *builder) {
@@ -174,13 +185,8 @@ static void prepare_static(jit_builder *builder) {
         ir_at(closure, (int64_t)offsetof(zl_closure, callable.member) - (int64_t)zl_round_up(sizeof(zl_closure), 16)), \
         8, IR_IMMUTABLE)
 
-static void prepare_closure(jit_builder *builder) {
+static void prepare_closure(jit_builder *builder, ir_node *closure) {
     ir_graph *graph = builder->graph;
-    jit_slot slot = jit_operand_slot(builder, JIT_A);
-    JIT_CHOOSE(builder, slot, jit_seen(builder, JIT_A), ZL_TYPE_OBJECT);
-    const zl_class *class = jit_choose_class(builder, slot);
-    if (!class || class->handlers != &zl_closure_handlers) jit_give_up(builder);
-    ir_node *closure = jit_word(builder, slot);
     jit_require(builder, jit_compare(builder, CLOSURE_FIELD(builder, closure, magic_name), IR_EQUAL, 0));
     ir_node *this = CLOSURE_FIELD(builder, closure, this);
     ir_condition has_this = jit_compare(builder, this, IR_NOT_EQUAL, 0);
@@ -193,6 +199,19 @@ static void prepare_closure(jit_builder *builder) {
     put_object(builder, header + JIT_CLOSURE, true);
     put_uncounted(builder, header, receiver);
     jit_at(builder, header)->lender = (uint16_t)(header + JIT_CLOSURE);
+}
+
+static void prepare_callable_object(jit_builder *builder) {
+    jit_slot slot = jit_operand_slot(builder, JIT_A);
+    JIT_CHOOSE(builder, slot, jit_seen(builder, JIT_A), ZL_TYPE_OBJECT);
+    const zl_class *class = jit_choose_class(builder, slot);
+    if (class && class->handlers == &zl_closure_handlers) {
+        prepare_closure(builder, jit_word(builder, slot));
+    } else if (class && class->magic[ZL_MAGIC_INVOKE]) {
+        prepare_on_operand(builder, ir_pointer(builder->graph, class->magic[ZL_MAGIC_INVOKE]), ZL_FRAME_DYNAMIC);
+    } else {
+        jit_give_up(builder);
+    }
 }
 
 static void set_known(jit_builder *builder, ir_node *object, size_t offset, uint32_t width, int64_t constant) {
@@ -274,10 +293,10 @@ ir_node *jit_reference_mask(jit_builder *builder, jit_slot header) {
 static bool takes_reference(jit_builder *builder) {
     enum { MASK_LIMIT = 31 };
     const zl_instruction *ip = builder->at.ip;
-    if (zl_kind_b(ip) != ZL_NONE || ip->e >= MASK_LIMIT) jit_give_up(builder);
+    if (ip->e >= MASK_LIMIT) jit_give_up(builder);
     jit_slot header = jit_register(builder, ip->d);
     ir_node *mask = jit_reference_mask(builder, header);
-    if (ir_is_constant(mask) || jit_has(builder, JIT_BY_REFERENCE | JIT_MANY))
+    if (zl_kind_b(ip) == ZL_NONE && (ir_is_constant(mask) || jit_has(builder, JIT_BY_REFERENCE | JIT_MANY)))
         return jit_follow(builder, jit_compare(builder, mask, IR_SHARES_BITS, 1 << ip->e),
                           jit_has(builder, JIT_BY_REFERENCE), jit_has(builder, JIT_BY_VALUE));
     jit_require(builder, jit_compare(builder, mask, IR_EQUAL, 0));
@@ -306,6 +325,6 @@ void jit_lower_prepare(jit_builder *builder) {
     case ZL_OP_NEW: lower_new(builder); break;
     case ZL_OP_TAKES_REFERENCE: jit_decide(builder, ir_always(builder->graph, takes_reference(builder))); break;
     case ZL_OP_PASS_LOCAL: pass_local(builder); break;
-    default: prepare_closure(builder);
+    default: prepare_callable_object(builder);
     }
 }

@@ -57,11 +57,14 @@ ir_node *jit_called_class(jit_builder *builder) {
     return jit_has_this(builder) ? jit_class_of(builder, header) : jit_word(builder, header);
 }
 
+static uint32_t end_of_targets(const jit_builder *builder, uint32_t index) {
+    while (index < JIT_TARGET_LIMIT && builder->at.site.targets[index])
+        index++;
+    return index;
+}
+
 uint32_t jit_target_count(const jit_builder *builder) {
-    uint32_t count = 0;
-    while (count < JIT_TARGET_LIMIT && builder->at.site.targets[count])
-        count++;
-    return count;
+    return end_of_targets(builder, 0);
 }
 
 const void *jit_target_at(const jit_builder *builder, uint32_t index) {
@@ -108,13 +111,13 @@ static bool jit_may_be(const jit_value *object, const zl_class *class) {
     return !object->class || zl_class_is(class, object->class);
 }
 
-const zl_class *jit_choose_class(jit_builder *builder, jit_slot object) {
+const zl_class *jit_choose_class_from(jit_builder *builder, jit_slot object, uint32_t first) {
     const jit_value *value = jit_at(builder, object);
     if (value->flags & JIT_EXACT) return value->class;
-    uint32_t count = jit_has(builder, JIT_MANY) ? 0 : jit_target_count(builder);
-    while (count > 0 && !jit_may_be(value, jit_target_at(builder, count - 1)))
+    uint32_t count = jit_has(builder, JIT_MANY) ? first : end_of_targets(builder, first);
+    while (count > first && !jit_may_be(value, jit_target_at(builder, count - 1)))
         count--;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = first; i < count; i++) {
         const zl_class *class = jit_target_at(builder, i);
         if (!jit_may_be(value, class) ||
             !jit_follow(builder, jit_class_test(builder, object, class), true, i + 1 < count))
@@ -123,6 +126,10 @@ const zl_class *jit_choose_class(jit_builder *builder, jit_slot object) {
         return class;
     }
     return NULL;
+}
+
+const zl_class *jit_choose_class(jit_builder *builder, jit_slot object) {
+    return jit_choose_class_from(builder, object, 0);
 }
 
 ir_condition jit_instance_test(jit_builder *builder, jit_slot object, ir_node *class) {

@@ -140,7 +140,10 @@ static jit_continuation continue_at(const zl_instruction *next) {
 }
 
 zl_next jit_finish_call_with(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result) {
-    return zl_finish_call(cx, frame, ip, zl_is_defined(result) ? result : zl_null());
+    if (jit_result_kind(ip) != ZL_NONE)
+        return zl_finish_call(cx, frame, ip, zl_is_defined(result) ? result : zl_null());
+    zl_release(cx, result);
+    return zl_proceed(cx, ip);
 }
 
 static jit_continuation first_continuation(departure *from, zl_frame *frame) {
@@ -169,7 +172,7 @@ static jit_continuation resume(departure *from) {
     for (; scope->caller; scope = scope->caller) {
         zl_value result = zl_invoke(from->cx, frame_of(from, scope), next.handler, next.ip);
         zl_frame *caller = frame_of(from, scope->caller);
-        next = continue_at(zl_finish_call(from->cx, caller, caller->ip, result));
+        next = continue_at(jit_finish_call_with(from->cx, caller, caller->ip, result));
     }
     ((zl_hidden_frames *)from->stack)->frame_register = (char *)stack_slots(from) + scope->native_size;
     return next;

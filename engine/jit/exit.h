@@ -93,7 +93,12 @@ jit_continuation jit_take_exit(zl_context *cx, zl_hidden_frames *stack);
 // Frees a value whose count is zero. No handler comes back unless a destructor has thrown.
 jit_continuation jit_destroy(zl_context *cx, void *payload, uint64_t tag, zl_hidden_frames *stack);
 
-// As zl_finish_call(), for a built-in too, which may give nothing.
+// Where a call's result goes. That of one which an assignment implies goes nowhere.
+static inline zl_operand_kind jit_result_kind(const zl_instruction *ip) {
+    return zl_consumes_c(ip) ? ZL_NONE : zl_kind_c(ip);
+}
+
+// As zl_finish_call(), for an implied call too, and for a built-in, which may give nothing.
 zl_next jit_finish_call_with(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result);
 
 // Around the part of a helper that allocates, so that memory_limit finds the frames. Its call must have a record.

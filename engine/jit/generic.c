@@ -47,7 +47,7 @@ static bool may_change_locals(const zl_instruction *ip) {
     bool stands_for_function =
         ip->opcode == ZL_OP_HAS_TYPE || (ip->opcode >= ZL_OP_KEY_EXISTS && ip->opcode <= ZL_OP_ORD);
     return jit_changes_operands(ip) || ip->opcode == ZL_OP_PASS_LOCAL || ip->opcode == ZL_OP_CALL ||
-           (stands_for_function && ip->e);
+           ip->opcode == ZL_OP_CALL_BOUND || (stands_for_function && ip->e);
 }
 
 typedef void (*slot_visitor)(jit_builder *builder, jit_slot slot, bool is_consumed);

@@ -149,6 +149,21 @@ const zl_value *jit_cached_slot(zl_context *cx, const zl_instruction *ip, zl_obj
     return or_absent(zl_declared_slot(object, zl_property_word(cx, ip, zl_kind_a(ip), object)));
 }
 
+const zl_value *jit_named_slot(zl_object *object, zl_string *name, const zl_class *scope, uint64_t assigned) {
+    const zl_object_handlers *handlers = object->class->handlers;
+    if (handlers->read_property || handlers->write_property || handlers->has_property) return &jit_absent;
+    zl_lookup lookup = zl_look_up_property(object->class, name, scope);
+    const zl_property *property = lookup.property;
+    if (lookup.outcome == ZL_DYNAMIC && !property && object->dynamic) {
+        bool may_write = object->dynamic->refs == 1 && !(object->flags & (ZL_OBJECT_LAZY | ZL_OBJECT_PROXY));
+        return assigned == ZL_UNDEFINED || may_write ? jit_find_name(object->dynamic, name) : &jit_absent;
+    }
+    if (lookup.outcome != ZL_DECLARED || zl_property_has_hooks(property)) return &jit_absent;
+    bool is_allowed = assigned == ZL_UNDEFINED || (zl_accepts(property->accepts, (zl_value){.tag = assigned}) &&
+                                                   !(property->flags & ZL_READONLY) && zl_may_set(property, scope));
+    return is_allowed ? &object->slots[property->slot] : &jit_absent;
+}
+
 // An ancestor has been loaded, but may be known under this name only as an alias.
 int64_t jit_is_instance_of_named(zl_context *cx, const zl_class *class, const zl_symbol *name) {
     const zl_class *ancestor = JIT_HIDING(cx, zl_resolve_symbol(cx, ZL_SYMBOL_CLASS, name));

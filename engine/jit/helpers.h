@@ -43,6 +43,8 @@ zl_reference *jit_global_reference(zl_context *cx, const zl_instruction *ip);
 const zl_function *jit_look_up_method(zl_context *cx, const zl_instruction *ip, const zl_class *class,
                                       const zl_class *scope);
 int64_t jit_is_instance_of_named(zl_context *cx, const zl_class *class, const zl_symbol *name);
+// `assigned` is the tag of a value that the property has to take as it is; undefined for a read.
+const zl_value *jit_named_slot(zl_object *object, zl_string *name, const zl_class *scope, uint64_t assigned);
 const zl_value *jit_cached_slot(zl_context *cx, const zl_instruction *ip, zl_object *object);
 
 #pragma GCC visibility pop

@@ -8,6 +8,7 @@ enum {
     TOTAL_SIZE = 320,
     BODY_LIMIT = 240,
     DEPTH_LIMIT = 5,
+    EXTRA_ARGUMENT_LIMIT = 8,
 };
 
 // The instructions that have run; or UINT32_MAX if it returns in a way that only its own handler can.
@@ -29,17 +30,20 @@ static uint32_t times_active(const jit_frame *frame, const zl_function *function
     return times;
 }
 
-bool jit_should_inline(jit_builder *builder, const zl_function *function) {
+static uint32_t extra_count(const zl_function *function, uint32_t argument_count) {
+    return argument_count > function->parameter_count ? argument_count - function->parameter_count : 0;
+}
+
+bool jit_should_inline(jit_builder *builder, const zl_function *function, uint32_t argument_count) {
     const jit_frame *frame = builder->at.frame;
     enum { UNSUITABLE = ZL_FUNCTION_GENERATOR | ZL_FUNCTION_RETURNS_REFERENCE };
-    if (!jit_has_direct_entry(function) || !jit_profile_of(function) || function->flags & UNSUITABLE ||
+    if (!jit_is_plain_code(function) || !jit_profile_of(function) || function->flags & UNSUITABLE ||
         !builder->speculates)
         return false;
     if (function->body->uses_names || function->body->try_count || function->body->instruction_count > BODY_LIMIT)
         return false;
-    if (frame->depth >= DEPTH_LIMIT ||
-        builder->state.count + function->frame_size / sizeof(zl_value) > builder->slot_limit)
-        return false;
+    if (extra_count(function, argument_count) > (function->by_reference ? 0 : EXTRA_ARGUMENT_LIMIT)) return false;
+    if (frame->depth >= DEPTH_LIMIT || !jit_has_room(builder, function->frame_size / sizeof(zl_value))) return false;
     uint32_t size = size_in_use(function);
     if (size <= TINY_SIZE) return times_active(frame, function) == 0 && builder->inlined_size < 2 * TOTAL_SIZE;
     if (builder->graph->block->is_cold || builder->exposed_end || times_active(frame, function) > 1) return false;
@@ -95,11 +99,11 @@ void jit_take_header(jit_builder *builder, jit_slot header) {
     jit_kill(builder, header + JIT_FLAGS);
 }
 
-static void finish_inlined(jit_builder *builder, jit_slot header) {
+static void finish_inlined(jit_builder *builder, const jit_call *call, jit_slot header) {
     jit_take_header(builder, header);
     jit_release(builder, JIT_FIRST_HAND);
     jit_release(builder, JIT_FIRST_HAND + 1);
-    jit_finish_call(builder);
+    jit_finish_call(builder, call);
     if (builder->graph->block) jit_leave_for(builder, &builder->at.frame->pending[builder->at.position + 1]);
 }
 
@@ -109,41 +113,93 @@ static bool is_tested_next(const jit_builder *builder, const jit_edge *returns) 
         if (!returns->block->is_discarded && !jit_is(&returns->state.slots[JIT_RESULT_HAND], JIT_TAG_ONLY))
             return false;
     }
-    return builder->at.ip[1].opcode == ZL_OP_TRUTH && zl_kind_c(builder->at.ip) == ZL_TEMPORARY;
+    return builder->at.ip[1].opcode == ZL_OP_TRUTH && jit_result_kind(builder->at.ip) == ZL_TEMPORARY;
+}
+
+static void move_header_slot(jit_builder *builder, jit_slot from, jit_slot to, bool has_payload) {
+    if (has_payload) jit_word(builder, from);
+    jit_value *moved = jit_at(builder, to);
+    *moved = *jit_at(builder, from);
+    moved->flags |= (moved->tag ? JIT_TAG_DIRTY : 0) | (moved->payload ? JIT_PAYLOAD_DIRTY : 0);
+    jit_relend(builder, from, to);
+    jit_kill(builder, from);
+}
+
+// As in the interpreter, arguments that no parameter takes stay where they are, and the frame moves above them.
+static jit_slot move_above_extras(jit_builder *builder, const jit_call *call) {
+    jit_slot header = jit_place_of(call, call->count);
+    uint32_t flags = (uint32_t)jit_tag(builder, call->header + JIT_FLAGS)->constant | ZL_FRAME_EXTRA_ARGUMENTS;
+    jit_at(builder, call->header + JIT_FLAGS)->tag = jit_number(builder, flags);
+    jit_make_room(builder, header + ZL_FRAME_HEADER_REGISTERS + call->function->parameter_count);
+    move_header_slot(builder, call->header + JIT_CALLEE, header + JIT_CALLEE,
+                     call->function->scope || flags & ZL_FRAME_HAS_THIS);
+    move_header_slot(builder, call->header + JIT_FLAGS, header + JIT_FLAGS, false);
+    move_header_slot(builder, call->header + JIT_CLOSURE, header + JIT_CLOSURE, flags & ZL_FRAME_OWNS_CLOSURE);
+    for (uint32_t i = 0; i < call->function->parameter_count; i++)
+        jit_move(builder, jit_place_of(call, i), header + ZL_FRAME_HEADER_REGISTERS + i);
+    return header;
+}
+
+static void collect_variadic(jit_builder *builder, uint32_t count) {
+    const jit_frame *frame = builder->at.frame;
+    jit_slot slot = frame->base + ZL_FRAME_HEADER_REGISTERS + frame->function->parameter_count;
+    jit_set(builder, slot, jit_constant(builder, zl_array_value(zl_empty_array())));
+    jit_visit(builder, 0);
+    if (count) jit_set(builder, slot, jit_gather(builder, zl_empty_array(), frame->base - count, count, false));
+}
+
+static jit_frame *open_frame(jit_builder *builder, const jit_call *call) {
+    const zl_function *function = call->function;
+    uint32_t extras = extra_count(function, call->count);
+    for (jit_slot slot = jit_place_of(call, call->count); slot < builder->state.count; slot++)
+        jit_kill(builder, slot);
+    jit_slot header = extras ? move_above_extras(builder, call) : call->header;
+    uint32_t slot_count = builder->state.count;
+    jit_frame *frame = builder->at.frame = jit_new_frame(builder, function, header);
+    frame->scope->argument_count = call->count;
+    frame->caller_slot_count = slot_count;
+    jit_at(builder, header)->tag = NULL; // Linking the frame stores the function.
+    jit_at(builder, header)->flags &= ~JIT_TAG_DIRTY;
+    for (uint32_t i = call->count; i < function->parameter_count; i++)
+        jit_set(builder, jit_place_of(call, i), jit_constant(builder, function->parameters[i].default_value.value));
+    jit_start_locals(builder);
+    jit_learn_this(builder);
+    if (function->flags & ZL_FUNCTION_VARIADIC) collect_variadic(builder, extras);
+    return frame;
 }
 
 void jit_inline(jit_builder *builder, const jit_call *call) {
-    const zl_function *function = call->function;
     jit_point point = builder->at;
-    uint32_t slot_count = builder->state.count;
-    builder->inlined_size += size_in_use(function);
-    jit_frame *frame = builder->at.frame = jit_new_frame(builder, function, call->header);
-    frame->scope->argument_count = call->count;
-    frame->caller_slot_count = slot_count;
-    jit_at(builder, call->header)->tag = NULL; // Linking the frame stores the function.
-    jit_at(builder, call->header)->flags &= ~JIT_TAG_DIRTY;
-    for (jit_slot slot = call->header + ZL_FRAME_HEADER_REGISTERS + call->count; slot < builder->state.count; slot++)
-        jit_kill(builder, slot);
-    for (uint32_t i = call->count; i < function->parameter_count; i++)
-        jit_set(builder, call->header + ZL_FRAME_HEADER_REGISTERS + i,
-                jit_constant(builder, function->parameters[i].default_value.value));
-    jit_start_locals(builder);
-    jit_learn_this(builder);
-    jit_walk(builder, 0, function->body->instruction_count - 1, NULL);
+    builder->inlined_size += size_in_use(call->function);
+    jit_frame *frame = open_frame(builder, call);
+    jit_walk(builder, 0, call->function->body->instruction_count - 1, NULL);
     builder->at = point;
     if (!is_tested_next(builder, frame->returns)) {
-        if (jit_merge(builder, &frame->returns)) finish_inlined(builder, call->header);
+        if (jit_merge(builder, &frame->returns)) finish_inlined(builder, call, frame->base);
         return;
     }
     for (const jit_edge *edge = frame->returns; edge; edge = edge->next) {
         if (edge->block->is_discarded) continue;
         jit_restore(builder, edge);
-        finish_inlined(builder, call->header);
+        finish_inlined(builder, call, frame->base);
     }
+}
+
+// A destructor that throws leaves the frame, which releases all of them again; so each is left undefined first.
+static void release_extras(jit_builder *builder, const jit_frame *frame) {
+    jit_slot first = frame->base - extra_count(frame->function, frame->scope->argument_count);
+    for (jit_slot slot = first; slot < frame->base; slot++) {
+        jit_move(builder, slot, JIT_OLD_HAND);
+        jit_set(builder, slot, jit_constant(builder, zl_undefined()));
+        jit_release(builder, JIT_OLD_HAND);
+    }
+    for (jit_slot slot = first; slot < frame->base; slot++)
+        jit_kill(builder, slot);
 }
 
 static void return_to_inliner(jit_builder *builder) {
     jit_frame *frame = builder->at.frame;
+    release_extras(builder, frame);
     for (jit_slot slot = frame->base + ZL_FRAME_HEADER_REGISTERS; slot < builder->state.count; slot++)
         jit_kill(builder, slot);
     builder->state.count = frame->caller_slot_count;

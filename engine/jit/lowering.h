@@ -67,6 +67,8 @@ ir_node *jit_allocate(jit_builder *builder, size_t size, uint32_t size_class);
 void jit_initialize(jit_builder *builder, ir_address address, jit_value value);
 // `owner` may be NULL.
 jit_value jit_target_value(jit_builder *builder, ir_address address, uint32_t memory, ir_node *owner, bool is_object);
+// Of the values in `length` slots, with the keys of `model`.
+jit_value jit_gather(jit_builder *builder, const zl_array *model, jit_slot first, uint32_t length, bool consumes);
 void jit_lower_array_write(jit_builder *builder);
 void jit_lower_make_array(jit_builder *builder);
 
@@ -93,6 +95,7 @@ const zl_class *jit_class_operand(jit_builder *builder);
 ir_condition jit_class_test(jit_builder *builder, jit_slot object, const zl_class *class);
 // One of the classes that the site has seen, which the object then is. NULL if they are too many.
 const zl_class *jit_choose_class(jit_builder *builder, jit_slot object);
+const zl_class *jit_choose_class_from(jit_builder *builder, jit_slot object, uint32_t first_target);
 ir_condition jit_instance_test(jit_builder *builder, jit_slot object, ir_node *class);
 // Adds what is known of a value that has passed a type's check.
 void jit_assume_type(jit_builder *builder, jit_value *value, const zl_type *type, const zl_class *scope);
@@ -117,6 +120,8 @@ typedef struct jit_member {
 } jit_member;
 
 ir_address jit_slot_of(ir_node *object, uint32_t slot);
+// Operand a, which for a write may be a target that holds the object. JIT_NO_SLOT if it is quietly something else.
+jit_slot jit_object_operand(jit_builder *builder, jit_access access);
 void jit_access_member(jit_builder *builder, const jit_member *member, jit_access access);
 void jit_lower_property(jit_builder *builder);
 
@@ -128,29 +133,52 @@ void jit_lower_variable(jit_builder *builder);
 
 // Which of its arguments the prepared callee takes by reference.
 ir_node *jit_reference_mask(jit_builder *builder, jit_slot header);
+// Makes a header for a method of the object in the result hand.
+void jit_open_method_header(jit_builder *builder, jit_slot header, ir_node *method, uint32_t flags);
 void jit_lower_prepare(jit_builder *builder);
 
-// calls.c
+// arguments.c
 
 typedef struct jit_call {
     const zl_function *function; // NULL if it is not known.
     jit_slot header;
     uint32_t count;
+    uint32_t slot_count;    // The model's, before the call made room.
+    const jit_slot *places; // If some arguments are named: where each parameter's is. A gap has JIT_NO_SLOT.
 } jit_call;
 
-// Where the argument is, until the call has moved those that ride on it.
+// Where the callee's frame has it.
+static inline jit_slot jit_place_of(const jit_call *call, uint32_t index) {
+    return call->header + ZL_FRAME_HEADER_REGISTERS + index;
+}
+
+// Where the argument is, until jit_place_arguments().
 jit_slot jit_argument(jit_builder *builder, const jit_call *call, uint32_t index);
+void jit_read_arguments(jit_builder *builder, jit_call *call);
+void jit_place_arguments(jit_builder *builder, const jit_call *call);
 // From this parameter on, all have defaults that can be stored as they are.
 uint32_t jit_first_plain_default(const zl_function *function);
 // As jit_require_type().
 bool jit_check_argument(jit_builder *builder, jit_slot slot, const zl_function *function, uint32_t index);
+// True if the callee has no types left to check, and no defaults to compute.
+bool jit_check_arguments(jit_builder *builder, const jit_call *call);
+
+// calls.c
+
 // Stores the result that is in hand.
-void jit_finish_call(jit_builder *builder);
+void jit_finish_call(jit_builder *builder, const jit_call *call);
+// Calls or inlines PHP code whose arguments are checked and in place.
+void jit_call_checked(jit_builder *builder, const jit_call *call, bool inlines);
 void jit_lower_call(jit_builder *builder);
+
+// implied.c: each is false, with nothing done, if the instruction calls nothing.
+
+bool jit_call_hook(jit_builder *builder, jit_slot object, const zl_property *property);
+bool jit_call_offset_method(jit_builder *builder);
 
 // inline.c
 
-bool jit_should_inline(jit_builder *builder, const zl_function *function);
+bool jit_should_inline(jit_builder *builder, const zl_function *function, uint32_t argument_count);
 void jit_inline(jit_builder *builder, const jit_call *call);
 // These two set up the innermost frame, apart from its parameters.
 void jit_start_locals(jit_builder *builder);

@@ -42,11 +42,12 @@ typedef enum jit_trait : uint16_t {
     JIT_VARIED = 1 << 12,        // Callees' frames had different flags; or arrays, different key tables.
     JIT_GLOBAL_NAME = 1 << 13,   // A namespaced name fell back on the global one.
     JIT_UNUSUAL_FRAME = 1 << 14, // It returned from a call through a closure that it is not.
+    JIT_IMPLIES_CALL = 1 << 15,  // Of a hook, or of a method of ArrayAccess.
 } jit_trait;
 
 typedef enum jit_operand { JIT_A, JIT_B, JIT_C, JIT_RESULT, JIT_OPERANDS } jit_operand;
 
-enum { JIT_TARGET_LIMIT = 4 };
+enum { JIT_TARGET_LIMIT = 4, JIT_FIRST_CONTAINER_CLASS = 2 };
 
 // A function's start, a loop's head, a catch, or the instruction after a yield.
 typedef struct jit_entry {
@@ -72,7 +73,8 @@ typedef struct jit_site {
     uint16_t frame_flags;
     uint8_t unexplained; // Failed guards after which nothing new was recorded.
     uint8_t hits[JIT_TARGET_LIMIT];
-    // Classes or functions, as offsets in the generation. For a constant key: its position plus one, and the table.
+    // Classes or functions, as offsets in the generation. For a constant key: its position plus one, and the table;
+    // the classes of objects that are indexed come after those.
     uint32_t targets[JIT_TARGET_LIMIT];
 } jit_site;
 
@@ -89,9 +91,12 @@ static inline zl_profile *jit_profile_of(const zl_function *function) {
 }
 
 // Whether its arguments are all that a call has to check.
-static inline JIT_RACY bool jit_has_direct_entry(const zl_function *function) {
-    return function->body && !(function->flags & (ZL_FUNCTION_VARIADIC | ZL_DEPRECATED)) &&
-           function->entry != zl_enter_observed;
+static inline JIT_RACY bool jit_is_plain_code(const zl_function *function) {
+    return function->body && !(function->flags & ZL_DEPRECATED) && function->entry != zl_enter_observed;
+}
+
+static inline bool jit_has_direct_entry(const zl_function *function) {
+    return jit_is_plain_code(function) && !(function->flags & ZL_FUNCTION_VARIADIC);
 }
 
 // record.c
@@ -99,6 +104,10 @@ static inline JIT_RACY bool jit_has_direct_entry(const zl_function *function) {
 // Notes what the instruction is about to meet.
 void jit_record(zl_context *cx, zl_frame *frame, const zl_instruction *ip, jit_site *site);
 uint16_t jit_kinds_of(zl_value value);
+// The hook that a plain read or assignment of the property calls from inside `function`, or NULL.
+const zl_function *jit_hook_for(const zl_function *function, const zl_instruction *ip, const zl_property *property);
+// Likewise offsetGet() or offsetSet(), if it is PHP code.
+const zl_function *jit_offset_method_for(const zl_instruction *ip, const zl_class *class);
 // Changes whenever something new has been recorded.
 uint16_t jit_digest(const jit_site *site);
 

@@ -63,10 +63,11 @@ static bool check_arguments(jit_builder *builder) {
     return builder->graph->block;
 }
 
-static bool calls_functions(const jit_builder *builder) {
+static JIT_RACY bool calls_functions(const jit_builder *builder) {
     const jit_frame *frame = builder->at.frame;
     for (uint32_t at = 0; at < frame->function->body->instruction_count; at++) {
         zl_opcode opcode = frame->function->code[at].opcode;
+        if (frame->profile->sites[at].traits & JIT_IMPLIES_CALL) return true;
         if ((opcode == ZL_OP_CALL || opcode == ZL_OP_CALL_BOUND) && (!builder->speculates || jit_count_at(frame, at)))
             return true;
     }
@@ -76,7 +77,8 @@ static bool calls_functions(const jit_builder *builder) {
 // Without calls it cannot recurse, and its frame may overshoot the stack's limit.
 static void check_limits(jit_builder *builder) {
     ir_graph *graph = builder->graph;
-    if (!calls_functions(builder)) return;
+    builder->checks_depth = calls_functions(builder);
+    if (!builder->checks_depth) return;
     const ir_snapshot *snapshot = jit_snapshot_for(builder, JIT_EXIT_INTERRUPT, false, 0);
     ir_node *end = ir_frame(graph, (int32_t)builder->at.frame->function->frame_size);
     ir_guard(graph, ir_compare(end, IR_NOT_ABOVE, JIT_CONTEXT_FIELD(builder, stack.limit)), snapshot);
@@ -104,6 +106,7 @@ static void start_call(jit_builder *builder) {
 static void start_in_running_frame(jit_builder *builder) {
     const zl_body *body = builder->at.frame->function->body;
     uint32_t position = builder->entry->position;
+    builder->checks_depth = true; // The interpreter did, when it made the frame.
     for (jit_slot slot = local_slot(0); slot < builder->state.count; slot++)
         jit_set_unknown(builder, slot, jit_is_local(builder, slot) ? JIT_ANYTHING : JIT_KINDS);
     for (uint32_t i = 0; i < body->live_range_count; i++) {

@@ -65,15 +65,8 @@ static jit_member dynamic_member(jit_builder *builder, ir_node *object, const zl
     return (jit_member){NULL, table, ir_at(element, 0), JIT_MEMORY_ELEMENT, !has_magic};
 }
 
-static jit_member find_member(jit_builder *builder, jit_slot slot, zl_string *name, jit_access access) {
-    const zl_class *class = NULL;
-    const zl_property *property = stored_property(builder, jit_at(builder, slot)->class, name);
-    if (!property && !(jit_at(builder, slot)->flags & JIT_EXACT)) property = shared_property(builder, slot, name);
-    if (!property) property = stored_property(builder, class = jit_choose_class(builder, slot), name);
-    ir_node *object = jit_word(builder, slot);
-    if (property)
-        return (jit_member){property, object, jit_slot_of(object, property->slot), jit_memory_of_slot(property->slot)};
-    if (class) return dynamic_member(builder, object, class, name, access);
+// For a site that sees many classes.
+static jit_member cached_member(jit_builder *builder, ir_node *object, jit_access access) {
     if (access == JIT_TARGET || access == JIT_UPDATE) jit_give_up(builder);
     // Only the runtime function fills the cache.
     builder->at.site.traits |= JIT_FALLS_BACK;
@@ -82,6 +75,57 @@ static jit_member find_member(jit_builder *builder, jit_slot slot, zl_string *na
     return (jit_member){NULL, object, ir_at(cached, 0), JIT_MEMORY_PROPERTIES};
 }
 
+// For a name that is computed. What is not plainly there is left to the runtime function.
+static jit_member named_member(jit_builder *builder, jit_slot slot, jit_access access) {
+    bool assigns = access == JIT_UPDATE && zl_update_assigns(builder->at.ip);
+    if (access == JIT_TARGET || (access == JIT_UPDATE && !assigns)) jit_give_up(builder);
+    jit_slot name = jit_operand_slot(builder, JIT_B);
+    JIT_CHOOSE(builder, name, jit_seen(builder, JIT_B), ZL_TYPE_STRING);
+    ir_node *tag = assigns ? jit_tag(builder, jit_read(builder, JIT_C)) : jit_number(builder, ZL_UNDEFINED);
+    ir_node *object = jit_word(builder, slot);
+    builder->at.site.traits |= JIT_FALLS_BACK;
+    ir_node *found = JIT_LEAF(builder, jit_named_slot, object, jit_word(builder, name),
+                              ir_pointer(builder->graph, builder->at.frame->function->scope), tag);
+    return (jit_member){NULL, object, ir_at(found, 0), JIT_MEMORY_PROPERTIES | JIT_MEMORY_ELEMENT};
+}
+
+// Inside its own hook, and where it has none for the access, a property with hooks is its backing store.
+static bool is_backing_store(const jit_builder *builder, const zl_property *property, jit_access access) {
+    const zl_function *function = builder->at.frame->function;
+    if (property->slot == ZL_NO_SLOT) return false;
+    if (!function->hooked_property || !zl_string_equals(function->hooked_property, property->name)) {
+        return access == JIT_FETCH
+                   ? !property->hooks[ZL_HOOK_GET]
+                   : access == JIT_UPDATE && zl_update_assigns(builder->at.ip) && !property->hooks[ZL_HOOK_SET];
+    }
+    const zl_property *own = zl_table_find(&function->scope->properties, property->name);
+    return zl_kind_a(builder->at.ip) == ZL_NONE && own->prototype == property->prototype;
+}
+
+// NULL if it is not declared. It has hooks, or else stored_property() would have found it.
+static const zl_property *hooked_property(const jit_builder *builder, const zl_class *class, zl_string *name) {
+    if (!class || !has_plain_properties(class)) return NULL;
+    zl_lookup lookup = zl_look_up_property(class, name, builder->at.frame->function->scope);
+    return lookup.outcome == ZL_DECLARED ? lookup.property : NULL;
+}
+
+// False if a hook has been called instead.
+static bool find_member(jit_builder *builder, jit_slot slot, zl_string *name, jit_access access, jit_member *member) {
+    const zl_class *class = NULL;
+    const zl_property *property = stored_property(builder, jit_at(builder, slot)->class, name);
+    if (!property && !(jit_at(builder, slot)->flags & JIT_EXACT)) property = shared_property(builder, slot, name);
+    if (!property) property = stored_property(builder, class = jit_choose_class(builder, slot), name);
+    if (!property && (property = hooked_property(builder, class, name))) {
+        if (jit_call_hook(builder, slot, property)) return false;
+        if (!is_backing_store(builder, property, access)) jit_give_up(builder);
+    }
+    ir_node *object = jit_word(builder, slot);
+    *member = property ? (jit_member){property, object, jit_slot_of(object, property->slot),
+                                      jit_memory_of_slot(property->slot)}
+              : class  ? dynamic_member(builder, object, class, name, access)
+                       : cached_member(builder, object, access);
+    return true;
+}
 static ir_node *tag_of(jit_builder *builder, const jit_member *member) {
     return ir_load(builder->graph, ir_past(member->address, offsetof(zl_value, tag)), 4, member->memory);
 }
@@ -176,8 +220,7 @@ void jit_access_member(jit_builder *builder, const jit_member *member, jit_acces
     ways[access](builder, member);
 }
 
-// For a write, operand a may be a target that holds the object.
-static jit_slot object_operand(jit_builder *builder, jit_access access) {
+jit_slot jit_object_operand(jit_builder *builder, jit_access access) {
     const zl_instruction *ip = builder->at.ip;
     uint32_t seen = jit_seen(builder, JIT_A);
     if (zl_kind_a(ip) == ZL_NONE) return jit_this(builder);
@@ -197,11 +240,15 @@ void jit_lower_property(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
     jit_access access = (jit_access)(ip->opcode - ZL_OP_FETCH_PROPERTY);
     zl_value name = zl_constant_b(ip);
-    if (!zl_is(name, ZL_STRING) || (access == JIT_FETCH && ip->flags & ZL_FETCH_IN_CONSTANT)) jit_give_up(builder);
-    jit_slot object = object_operand(builder, access);
-    if (object) {
-        jit_member member = find_member(builder, object, name.string, access);
+    if (access == JIT_FETCH && ip->flags & ZL_FETCH_IN_CONSTANT) jit_give_up(builder);
+    jit_slot object = jit_object_operand(builder, access);
+    jit_member member;
+    if (!zl_is(name, ZL_STRING)) {
+        if (!object) jit_give_up(builder);
+        member = named_member(builder, object, access);
         jit_access_member(builder, &member, access);
+    } else if (object) {
+        if (find_member(builder, object, name.string, access, &member)) jit_access_member(builder, &member, access);
     } else if (access == JIT_TEST) {
         jit_decide(builder, ir_always(builder->graph, false));
     } else {

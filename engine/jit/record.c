@@ -23,15 +23,46 @@ static uint32_t offset_of(const zl_context *cx, const void *pointer) {
     return offset < zl_generation_size((zl_context *)cx) ? (uint32_t)offset : 0;
 }
 
-static void note_target(const zl_context *cx, jit_site *site, const void *target) {
+static void note_target_from(const zl_context *cx, jit_site *site, const void *target, int first) {
     uint32_t offset = offset_of(cx, target);
-    for (int i = 0; offset && i < JIT_TARGET_LIMIT; i++) {
+    for (int i = first; offset && i < JIT_TARGET_LIMIT; i++) {
         if (site->targets[i] && site->targets[i] != offset) continue;
         __atomic_store_n(&site->targets[i], offset, __ATOMIC_RELEASE);
         site->hits[i] += site->count <= UINT8_MAX && site->hits[i] < UINT8_MAX;
         return;
     }
     site->traits |= JIT_MANY;
+}
+
+static void note_target(const zl_context *cx, jit_site *site, const void *target) {
+    note_target_from(cx, site, target, 0);
+}
+
+static bool note_implied(zl_context *cx, jit_site *site, const zl_function *method) {
+    if (!method) return false;
+    site->traits |= JIT_IMPLIES_CALL;
+    jit_notice_callee(cx, method);
+    return true;
+}
+
+static bool assigns_plainly(const zl_instruction *ip) {
+    return ip->flags == ZL_UPDATE_ASSIGN && zl_kind_b(ip) != ZL_NONE;
+}
+
+const zl_function *jit_hook_for(const zl_function *function, const zl_instruction *ip, const zl_property *property) {
+    if (function->hooked_property && zl_string_equals(function->hooked_property, property->name)) return NULL;
+    if (ip->opcode == ZL_OP_FETCH_PROPERTY) return property->hooks[ZL_HOOK_GET];
+    return ip->opcode == ZL_OP_UPDATE_PROPERTY && assigns_plainly(ip) ? property->hooks[ZL_HOOK_SET] : NULL;
+}
+
+const zl_function *jit_offset_method_for(const zl_instruction *ip, const zl_class *class) {
+    const zl_function *method = NULL;
+    if (ip->opcode == ZL_OP_FETCH_DIMENSION && (ip->flags & ~ZL_FETCH_LIST) == ZL_ACCESS_READ &&
+        !class->handlers->read_dimension)
+        method = class->magic[ZL_MAGIC_OFFSET_GET];
+    if (ip->opcode == ZL_OP_UPDATE_DIMENSION && assigns_plainly(ip) && !class->handlers->write_dimension)
+        method = class->magic[ZL_MAGIC_OFFSET_SET];
+    return method && method->body ? method : NULL;
 }
 
 // The operand's plain value; for a target, that of what it points at.
@@ -65,10 +96,12 @@ static void note_position(const zl_context *cx, jit_site *site, const zl_array *
     __atomic_store_n(&site->targets[1], table, __ATOMIC_RELEASE);
 }
 
-static void note_dimension(const zl_context *cx, const zl_instruction *ip, jit_site *site, zl_value container,
-                           zl_value key, bool is_literal) {
+static void note_dimension(zl_context *cx, const zl_instruction *ip, jit_site *site, zl_value container, zl_value key,
+                           bool is_literal) {
     bool writes = ip->opcode == ZL_OP_TARGET_DIMENSION || ip->opcode == ZL_OP_UPDATE_DIMENSION ||
-                  ip->opcode == ZL_OP_UNSET_DIMENSION;
+                  ip->opcode == ZL_OP_UNSET_DIMENSION || ip->opcode == ZL_OP_ADD_ELEMENT;
+    if (container.tag == ZL_TAG_OBJECT && note_implied(cx, site, jit_offset_method_for(ip, container.object->class)))
+        note_target_from(cx, site, container.object->class, JIT_FIRST_CONTAINER_CLASS);
     if (zl_is(container, ZL_STRING) && key.tag == ZL_INT && (uint64_t)key.integer >= container.string->length)
         site->traits |= JIT_MISSING;
     if (writes && zl_kind_of(container) <= ZL_NULL) container = zl_array_value(zl_empty_array());
@@ -90,6 +123,8 @@ static void note_property(zl_context *cx, const zl_frame *frame, const zl_instru
     const zl_value *slot = zl_declared_slot(object.object, zl_property_word(cx, ip, zl_kind_a(ip), object.object));
     zl_lookup lookup = slot ? (zl_lookup){ZL_INACCESSIBLE}
                             : zl_look_up_property(object.object->class, name.string, frame->function->scope);
+    if (lookup.outcome == ZL_DECLARED && note_implied(cx, site, jit_hook_for(frame->function, ip, lookup.property)))
+        return;
     if (lookup.outcome == ZL_DECLARED && lookup.property->slot != ZL_NO_SLOT)
         slot = &object.object->slots[lookup.property->slot];
     if (lookup.outcome == ZL_DYNAMIC && object.object->dynamic)
@@ -142,6 +177,20 @@ static void note_argument(const zl_context *cx, jit_site *site, const zl_functio
         site->traits |= JIT_COERCES;
 }
 
+static void note_callee(zl_context *cx, const zl_frame *callee, jit_site *site) {
+    if (site->count > 1 && site->frame_flags != callee->flags) site->traits |= JIT_VARIED;
+    if (callee->function->by_reference) site->traits |= JIT_BY_REFERENCE;
+    site->frame_flags = (uint16_t)callee->flags;
+    note_target(cx, site, callee->function);
+    jit_notice_callee(cx, callee->function);
+}
+
+static void note_named_call(zl_context *cx, const zl_frame *callee, const zl_instruction *ip, jit_site *site) {
+    for (uint32_t i = 0; i < (ip->flags & ZL_CALL_ARGUMENT_COUNT); i++)
+        note_argument(cx, site, callee->function, zl_parameter_at(ip, callee->function, i), callee->registers[i]);
+    note_callee(cx, callee, site);
+}
+
 static void note_call(zl_context *cx, const zl_frame *frame, const zl_instruction *ip, jit_site *site,
                       const zl_value riders[2]) {
     const zl_frame *callee = zl_frame_at(frame, ip->d);
@@ -151,12 +200,7 @@ static void note_call(zl_context *cx, const zl_frame *frame, const zl_instructio
         bool rides = (i + 2 == count && zl_kind_a(ip) != ZL_NONE) || (i + 1 == count && zl_kind_b(ip) != ZL_NONE);
         note_argument(cx, site, function, i, rides ? riders[i + 2 - count] : callee->registers[i]);
     }
-    if (ip->opcode != ZL_OP_CALL) return;
-    if (site->count > 1 && site->frame_flags != callee->flags) site->traits |= JIT_VARIED;
-    if (function->by_reference) site->traits |= JIT_BY_REFERENCE;
-    site->frame_flags = (uint16_t)callee->flags;
-    note_target(cx, site, function);
-    jit_notice_callee(cx, function);
+    if (ip->opcode == ZL_OP_CALL) note_callee(cx, callee, site);
 }
 
 static void note_iteration(jit_site *site, const zl_value *registers) {
@@ -204,6 +248,7 @@ static void note_particulars(zl_context *cx, zl_frame *frame, const zl_instructi
     const void *definition;
     switch (ip->opcode) {
     case ZL_OP_KEY_EXISTS: note_dimension(cx, ip, site, operands[1], operands[0], zl_kind_a(ip) == ZL_CONSTANT); break;
+    case ZL_OP_ADD_ELEMENT:
     case ZL_OP_FETCH_DIMENSION ... ZL_OP_UNSET_DIMENSION:
         note_dimension(cx, ip, site, operands[0], operands[1], zl_kind_b(ip) == ZL_CONSTANT);
         break;
@@ -235,6 +280,9 @@ static void note_particulars(zl_context *cx, zl_frame *frame, const zl_instructi
     case ZL_OP_PASS_LOCAL: note_passing(frame, ip, site); break;
     case ZL_OP_CALL:
     case ZL_OP_CALL_BUILTIN: note_call(cx, frame, ip, site, operands); break;
+    case ZL_OP_CALL_BOUND:
+        if (zl_kind_a(ip) != ZL_NONE) note_named_call(cx, zl_frame_at(frame, ip->d), ip, site);
+        break;
     case ZL_OP_ITERATE_NEXT: note_iteration(site, zl_register(frame, ip->a)); break;
     case ZL_OP_RETURN: note_return(cx, frame, ip, site, operands[0]); break;
     default: break;
@@ -243,8 +291,9 @@ static void note_particulars(zl_context *cx, zl_frame *frame, const zl_instructi
 
 // The results of operators and calls can only be seen from the instruction after them.
 static void note_previous_result(const zl_frame *frame, const zl_instruction *previous, jit_site *site) {
-    bool is_wanted =
-        previous->opcode <= ZL_OP_DIVIDE || (previous->opcode >= ZL_OP_CALL && previous->opcode <= ZL_OP_CALL_BUILTIN);
+    bool is_wanted = previous->opcode <= ZL_OP_DIVIDE ||
+                     (previous->opcode >= ZL_OP_CALL && previous->opcode <= ZL_OP_CALL_BOUND) ||
+                     (site->traits & JIT_IMPLIES_CALL && !zl_consumes_c(previous));
     if (!is_wanted || zl_kind_c(previous) == ZL_NONE) return;
     zl_value result = *zl_register(frame, previous->c);
     site->kinds[JIT_RESULT] |= jit_kinds_of(zl_kind_c(previous) == ZL_LOCAL ? zl_deref(result) : result);

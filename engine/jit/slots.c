@@ -105,6 +105,15 @@ jit_value jit_borrow(jit_builder *builder, jit_slot slot) {
     return value;
 }
 
+bool jit_has_room(const jit_builder *builder, size_t count) {
+    return builder->state.count + count <= builder->slot_limit;
+}
+
+void jit_make_room(jit_builder *builder, jit_slot end) {
+    while (builder->state.count < end)
+        builder->state.slots[builder->state.count++] = (jit_value){0};
+}
+
 static bool has_scalar_in_frame(const jit_value *value) {
     return value->kinds &&
            (value->flags & JIT_TAG_DIRTY ? value->flags & JIT_SCALAR_IN_FRAME : jit_is(value, JIT_SCALAR));

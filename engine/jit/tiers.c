@@ -82,7 +82,7 @@ static void start_recording(zl_context *cx, const zl_function *function) {
 }
 
 void jit_notice_callee(zl_context *cx, const zl_function *function) {
-    bool may_be_inlined = jit_has_direct_entry(function) && function->body->instruction_count <= CONTAGIOUS_SIZE &&
+    bool may_be_inlined = jit_is_plain_code(function) && function->body->instruction_count <= CONTAGIOUS_SIZE &&
                           !(function->flags & ZL_FUNCTION_GENERATOR);
     if (may_be_inlined && !jit_profile_of(function)) start_recording(cx, function);
 }

@@ -30,6 +30,7 @@ static const jit_lowering lowerings[ZL_OPCODE_COUNT] = {
     [ZL_OP_TARGET_DIMENSION] = jit_lower_array_write,
     [ZL_OP_UPDATE_DIMENSION] = jit_lower_array_write,
     [ZL_OP_UNSET_DIMENSION] = jit_lower_array_write,
+    [ZL_OP_ADD_ELEMENT] = jit_lower_array_write,
     [ZL_OP_MAKE_ARRAY] = jit_lower_make_array,
     [ZL_OP_FETCH_PROPERTY... ZL_OP_HAS_PROPERTY] = jit_lower_property,
     [ZL_OP_INSTANCE_OF] = jit_lower_named,
@@ -37,7 +38,7 @@ static const jit_lowering lowerings[ZL_OPCODE_COUNT] = {
     [ZL_OP_CONSTANT... ZL_OP_CLASS_NAME] = jit_lower_named,
     [ZL_OP_PREPARE_FUNCTION... ZL_OP_PREPARE_STATIC] = jit_lower_prepare,
     [ZL_OP_PREPARE_CALLBACK... ZL_OP_PASS_LOCAL] = jit_lower_prepare,
-    [ZL_OP_CALL... ZL_OP_CALL_BUILTIN] = jit_lower_call,
+    [ZL_OP_CALL... ZL_OP_CALL_BOUND] = jit_lower_call,
     [ZL_OP_RETURN] = jit_lower_return,
 };
 
@@ -51,8 +52,7 @@ jit_frame *jit_new_frame(jit_builder *builder, const zl_function *function, jit_
     *frame = (jit_frame){caller, function, jit_profile_of(function), scope, base, caller ? caller->depth + 1 : 0};
     frame->pending = zl_arena_zeroed(builder->arena, (function->body->instruction_count + 1) * sizeof(jit_edge *));
     jit_analyse(builder, frame);
-    for (jit_slot end = base + function->frame_size / sizeof(zl_value); builder->state.count < end;)
-        builder->state.slots[builder->state.count++] = (jit_value){0};
+    jit_make_room(builder, base + function->frame_size / sizeof(zl_value));
     return frame;
 }
 

@@ -368,6 +368,7 @@ void zl_engine_free_idle_contexts(zl_engine *engine) {
         pthread_mutex_lock(&engine->lock);
         push(&engine->emptied, worker);
         engine->context_count--;
+        if (engine->options.board) zl_status_publish(engine);
         pthread_mutex_unlock(&engine->lock);
     }
     if (has_freed) malloc_trim(0);

@@ -1,19 +1,19 @@
 // The request's heap: slabs for each size class, lone blocks above them, and memory_limit.
+#include "base/pages.h"
 #include "value/blocks.h"
 #include "value/error.h"
 #include "value/overdraft.h"
 
-#include <linux/mman.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
     PAGE_SIZE = 1 << ZL_PAGE_SHIFT,
     SMALL_SLAB_PAGES = 4,
-    COMMIT_STEP = 2 << 20,      // Also the size of a huge page.
-    SMALL_PAGES_SIZE = 2 << 20, // A short request never pays for zeroing a huge page.
-    WARM_SIZE = 8 << 20,        // Stays resident between requests.
-    WORTH_A_HUGE_PAGE = COMMIT_STEP / 4 * 3,
+    COMMIT_STEP = ZL_HUGE_PAGE_SIZE,
+    SMALL_PAGES_SIZE = ZL_HUGE_PAGE_SIZE, // A short request never pays for zeroing a huge page.
+    WARM_SIZE = 8 << 20,                  // Stays resident between requests.
+
     FIRST_COMPACTION = 32 << 20,
     FIRST_COLLECTION = 32 << 20,
     EXHAUSTION_RESERVE = 2 << 20,
@@ -131,7 +131,7 @@ static void keep_what_is_needed(zl_heap *heap) {
     zl_heap_range *range = &heap->range;
     if (++range->reset_count % PERIOD != 0) return;
     size_t kept = zl_round_up(range->needed, SLACK);
-    if (kept % COMMIT_STEP >= WORTH_A_HUGE_PAGE) kept = zl_round_up(kept, COMMIT_STEP);
+    if (kept % COMMIT_STEP >= ZL_WORTH_A_HUGE_PAGE) kept = zl_round_up(kept, COMMIT_STEP);
     if (kept + SLACK < range->touched) {
         return_memory_above(heap, kept);
         range->collapsed = zl_min_size(range->collapsed, kept / COMMIT_STEP * COMMIT_STEP);
@@ -146,8 +146,7 @@ void zl_heap_reset(zl_heap *heap) {
     if (range->touched > WARM_SIZE) return_memory_above(heap, WARM_SIZE);
     range->needed = zl_min_size(range->needed, WARM_SIZE);
     keep_what_is_needed(heap);
-    for (; range->collapsed + WORTH_A_HUGE_PAGE <= range->touched; range->collapsed += COMMIT_STEP)
-        madvise(heap->base + range->collapsed, COMMIT_STEP, MADV_COLLAPSE);
+    zl_collapse_pages(heap->base, &range->collapsed, range->touched);
     start_accounting(heap);
 }
 

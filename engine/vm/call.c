@@ -105,7 +105,7 @@ static void check_builtin_names(zl_context *cx, zl_frame *frame, bool has_unknow
     cx->frame = frame->caller;
 }
 
-bool zl_bind_arguments(zl_context *cx, zl_frame *frame, const zl_array *arguments) {
+static ZL_NOINLINE bool bind_any(zl_context *cx, zl_frame *frame, const zl_array *arguments) {
     const zl_function *function = frame->function;
     size_t most = (size_t)frame->argument_count + arguments->count + function->parameter_count + 1;
     bool fine = !cx->exception && zl_ensure_stack(cx, frame, sizeof *frame + most * sizeof(zl_value));
@@ -132,6 +132,18 @@ bool zl_bind_arguments(zl_context *cx, zl_frame *frame, const zl_array *argument
         return false;
     }
     if (unknown) frame->flags |= ZL_FRAME_NAMED_ARGUMENTS;
+    return true;
+}
+
+bool zl_bind_arguments(zl_context *cx, zl_frame *frame, const zl_array *arguments) {
+    zl_value *next = &frame->registers[frame->argument_count];
+    bool is_plain = !arguments->keys && arguments->count == arguments->used && !frame->function->by_reference &&
+                    frame->function != &zl_magic_trampoline;
+    if (!is_plain || cx->exception || (char *)(next + arguments->count) > cx->stack.limit)
+        return bind_any(cx, frame, arguments);
+    for (uint32_t i = 0; i < arguments->count; i++)
+        next[i] = zl_retain(zl_deref(arguments->values[i]));
+    frame->argument_count += arguments->count;
     return true;
 }
 

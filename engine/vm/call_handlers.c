@@ -69,19 +69,20 @@ ZL_FAST(new) {
 }
 ZL_FAMILY(new, A_CLASS, B_NONE, C_TEMPORARY);
 
-ZL_INLINE bool takes_reference_at(const zl_frame *frame, const zl_instruction *ip) {
-    return zl_frame_at(frame, ip->d)->function->by_reference >> zl_min_size(ip->e, 63) & 1;
+ZL_INLINE bool may_take_reference(const zl_frame *frame, const zl_instruction *ip, zl_operand_kind name) {
+    uint64_t mask = zl_frame_at(frame, ip->d)->function->by_reference;
+    return name == ZL_NONE ? mask >> zl_min_size(ip->e, 63) & 1 : mask != 0;
 }
 
 ZL_FAST(takes_reference) {
-    return takes_reference_at(frame, ip) ? NULL : zl_not_null(zl_jump(ip, ip->c));
+    return may_take_reference(frame, ip, B) ? NULL : zl_not_null(zl_jump(ip, ip->c));
 }
-ZL_FAMILY(takes_reference, A_NONE, B_NONE, C_RESULT);
+ZL_FAMILY(takes_reference, A_NONE, B_NAME, C_RESULT);
 
 ZL_FAST(pass_local) {
     zl_value value = zl_peek(frame, ip, A, ip->a);
-    if (ZL_UNLIKELY(takes_reference_at(frame, ip))) {
-        if (value.tag != ZL_TAG_REFERENCE || ip->e >= 63) return NULL;
+    if (ZL_UNLIKELY(may_take_reference(frame, ip, B))) {
+        if (value.tag != ZL_TAG_REFERENCE || ip->e >= 63 || B != ZL_NONE) return NULL;
     } else {
         value = zl_deref(value);
         if (ZL_UNLIKELY(!zl_is_defined(value))) return NULL;
@@ -89,7 +90,7 @@ ZL_FAST(pass_local) {
     *zl_register(frame, ip->c) = zl_retain(value);
     return ip + 1;
 }
-ZL_FAMILY(pass_local, A_LOCAL, B_NONE, C_TEMPORARY);
+ZL_FAMILY(pass_local, A_LOCAL, B_NAME, C_TEMPORARY);
 
 // Calling
 

@@ -45,7 +45,11 @@ static void end_cloning(zl_context *cx, zl_object *object) {
 static zl_object *copy_object(zl_context *cx, zl_object *object) {
     const zl_class *class = object->class;
     if (zl_is_closure(object)) return zl_closure_copy(cx, object);
-    zl_object *copy = zl_object_allocate(cx, class, class->defaults);
+    bool is_plain = class->handlers == &zl_standard_handlers;
+    zl_object *copy =
+        is_plain ? zl_object_blank(cx, class, 0, class->slot_count) : zl_object_allocate(cx, class, class->defaults);
+    for (uint32_t i = 0; is_plain && i < class->slot_count; i++)
+        copy->slots[i].tag = ZL_UNDEFINED;
     for (uint32_t i = 0; i < class->slot_count; i++) {
         zl_value value = zl_retain_element(object->slots[i]);
         if (value.tag == ZL_TAG_REFERENCE) zl_reference_bind_type(cx, value.reference, class->slot_properties[i]);

@@ -116,7 +116,14 @@ static bool has_byte(zl_context *cx, const zl_string *string, zl_value offset, z
 
 // Everything that can run PHP code comes first; the slot is then looked at again.
 static zl_value write_byte(zl_context *cx, zl_value *slot, zl_value offset, zl_value value) {
-    size_t length = zl_deref(*slot).string->length;
+    zl_string *string = zl_deref(*slot).string;
+    size_t length = string->length;
+    bool is_in_place = string->refs == 1 && offset.tag == ZL_INT && (uint64_t)offset.integer < length;
+    if (is_in_place && zl_is(value, ZL_STRING) && value.string->length == 1) {
+        string->bytes[offset.integer] = value.string->bytes[0];
+        string->hash = 0;
+        return zl_retain(value);
+    }
     offset = string_offset(cx, offset, false);
     if (cx->exception) return zl_null();
     if (offset.integer < -(int64_t)length) {

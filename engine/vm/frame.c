@@ -9,14 +9,12 @@ zl_value *zl_frame_extras(const zl_frame *frame, uint32_t *count) {
 }
 
 zl_value zl_frame_argument(const zl_frame *frame, uint32_t index) {
-    const zl_function *function = frame->function;
-    if (!(frame->flags & ZL_FRAME_EXTRA_ARGUMENTS) || index < function->parameter_count) {
-        zl_value argument = frame->registers[index];
-        argument.tag &= ~ZL_BORROWED_MARK;
-        return argument;
-    }
+    uint32_t declared = frame->function->parameter_count;
     uint32_t count;
-    return zl_frame_extras(frame, &count)[index - function->parameter_count];
+    bool is_extra = frame->flags & ZL_FRAME_EXTRA_ARGUMENTS && index >= declared;
+    zl_value argument = is_extra ? zl_frame_extras(frame, &count)[index - declared] : frame->registers[index];
+    argument.tag &= ~ZL_BORROWED_MARK;
+    return argument;
 }
 
 zl_array *zl_frame_named_arguments(const zl_frame *frame) {

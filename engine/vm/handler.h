@@ -40,6 +40,7 @@ extern const zl_instruction zl_stepping_object;
 #define A_ANY(B, C, M, name) B(C, M, name, 0) A_VALUE(B, C, M, name)
 #define B_NONE(C, M, name, a) C(M, name, a, 0)
 #define B_CONSTANT(C, M, name, a) C(M, name, a, 1)
+#define B_NAME(C, M, name, a) C(M, name, a, 0) C(M, name, a, 1)
 #define B_REGISTER(C, M, name, a) C(M, name, a, 2) C(M, name, a, 3)
 #define B_VALUE(C, M, name, a) C(M, name, a, 1) B_REGISTER(C, M, name, a)
 #define B_RIDER(C, M, name, a) C(M, name, a, 0) C(M, name, a, 1) C(M, name, a, 2)

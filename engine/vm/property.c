@@ -13,6 +13,7 @@ typedef struct magic_call {
 typedef struct magic_state {
     magic_call *calls;
     size_t count;
+    size_t capacity;
 } magic_state;
 
 static magic_call *find_magic_call(zl_context *cx, const zl_object *object, const zl_string *name, zl_magic method) {
@@ -42,7 +43,10 @@ static bool can_use_magic(zl_context *cx, const zl_object *object, const zl_stri
 static zl_value call_magic(zl_context *cx, zl_object *object, zl_string *name, zl_magic method, zl_value value) {
     magic_state *state = ZL_STATE(cx, magic_state);
     bool was_outermost = !(object->visiting & ZL_VISIT_MAGIC);
-    state->calls = zl_realloc(cx, state->calls, zl_max_size(state->count + 1, 8) * sizeof(magic_call));
+    if (ZL_UNLIKELY(state->count == state->capacity)) {
+        state->calls = zl_realloc(cx, state->calls, (2 * state->count + 8) * sizeof(magic_call));
+        state->capacity = 2 * state->count + 8;
+    }
     state->calls[state->count++] = (magic_call){zl_object_retain(object), zl_string_retain(name), method};
     object->visiting |= ZL_VISIT_MAGIC;
     zl_callable callable = {object->class->magic[method], object, object->class};

@@ -402,9 +402,13 @@ ZL_INLINE zl_next zl_start_construction(zl_frame *frame, const zl_instruction *i
     return ip + 1;
 }
 
+// arguments.c
+
 // The slow parts of a CALL.
 bool zl_place_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
-// For a CALL_BOUND: replaces the array in the first register by the arguments.
+// The parameter that a CALL_BOUND's argument in place is for, as zl_parameter_named() gives it.
+uint32_t zl_parameter_at(const zl_instruction *ip, const zl_function *function, uint32_t position);
+// For a CALL_BOUND: gives each named or spread argument its place.
 bool zl_bind_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip);
 
 zl_next zl_finish_call(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_value result);

@@ -126,6 +126,19 @@ zl_array *zl_caller_variables(zl_context *cx) {
     return (*link_of(cx, frame))->table;
 }
 
+zl_value *zl_caller_variable(zl_context *cx, zl_string *name) {
+    enum { FEW_LOCALS = 24 };
+    zl_frame *frame = zl_script_frame(cx);
+    if (!frame || !frame->function->body->uses_names || frame->flags & ZL_FRAME_NAME_TABLE ||
+        frame->function->local_count > FEW_LOCALS)
+        return zl_variable_find(zl_caller_variables(cx), name);
+    for (uint32_t i = 0; i < frame->function->local_count; i++) {
+        if (zl_string_equals(frame->function->body->local_names[i], name))
+            return zl_is_defined(frame->registers[i]) ? &frame->registers[i] : NULL;
+    }
+    return NULL;
+}
+
 zl_value *zl_variable_find(const zl_array *table, zl_string *name) {
     zl_value *entry = zl_array_find(table, name);
     return entry && zl_is_defined(*through_indirect(entry)) ? through_indirect(entry) : NULL;

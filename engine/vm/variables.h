@@ -5,6 +5,8 @@
 
 // The table of the innermost PHP frame, made on demand; cx->globals at top level. Borrowed.
 zl_array *zl_caller_variables(zl_context *cx);
+// As zl_variable_find() in that table, but makes none.
+zl_value *zl_caller_variable(zl_context *cx, zl_string *name);
 // The variable, which may be a reference, or NULL if it is not set.
 zl_value *zl_variable_find(const zl_array *table, zl_string *name);
 // The variable, made null if it was not set.

@@ -5,6 +5,7 @@ not. Each function runs for many rounds, and some of its values change only in l
 """
 
 import random
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -51,6 +52,22 @@ class Magic {
     function __isset($name) { return isset($this->values[$name]); }
     function __call($name, $arguments) { return count($arguments); }
 }
+class Hooked implements ArrayAccess {
+    public $m { get => $this->m ?? new Noisy($this->i & 3); }
+    public $o { set { if ($this->i === 3) trace(); $this->o = $value; } }
+    public int $i = 3 { get => $this->i; set => $value & 7; }
+    public float $f { get => $this->i / 2; set { $this->i = (int) $value; } }
+    public string $s = 'hooked' { set => substr($value, 0, 9); }
+    public $a = [5];
+    function __construct() { $this->o = null; }
+    function area($scale) { return $this[$scale]; }
+    function __invoke($value, ...$more) { return $more ? $more[0] : $value; }
+    function offsetGet($key): mixed { return $this->a[$key]; }
+    function offsetSet($key, $value): void { $this->a[$key] = $value; }
+    function offsetExists($key): bool { return isset($this->a[$key]); }
+    function offsetUnset($key): void {}
+}
+function hooked() { static $one = new Hooked; return $one; }
 final class Point {
     function __construct(public readonly int $x, public readonly float $y = 2) {}
     function plus(Point $other): Point { return new Point($this->x + $other->x, $this->y + $other->y); }
@@ -89,7 +106,8 @@ LITERALS = {
     "f": ["0.0", "1.5", "-2.25", "0.1", "3.0", "1e3"],
     "s": ["''", "'a'", "'0'", "'x'", "'12'", "'k1'", "'1.5'", "'longer text'", "'a text of over twenty-four bytes'"],
     "a": ["[]", "[1, 2, 3]", "['x' => 1, 'y' => 2]", "[[1], [2, 3]]", "Base::NAMES", "[5 => 'a', 'k1' => 1.5]"],
-    "o": ["new Base", "new Child", "new Base(new Noisy)", "new Child(new Noisy(1))", "Child::make()"],
+    "o": ["new Base", "new Child", "new Base(new Noisy)", "new Child(new Noisy(1))", "Child::make()",
+          "new Hooked"],
     "m": ["null", "true", "false"],
 }
 EXTREMES = {
@@ -197,8 +215,11 @@ class Generator:
             arguments[0] = self.place(callee.parameters[0])
         elif self.chance(0.05):
             arguments = [f"...[{', '.join(arguments)}]"]
-        elif count == len(callee.parameters) and self.chance(0.05):
-            arguments.append(self.value("m", depth))
+        elif count == len(callee.parameters) and self.chance(0.3):
+            arguments += [self.value("m", depth) for _ in range(self.dice.randint(1, 2))]
+        elif self.chance(0.3):
+            named = [f"{each}0: {text}" for each, text in zip(callee.parameters, arguments)]
+            arguments = self.dice.sample(named, self.dice.randint(max(count - 1, 0), count))
         return f"{receiver}{callee.name}({', '.join(['$n'] + arguments)})"
 
     def integer(self, depth: int) -> str:
@@ -265,6 +286,10 @@ class Generator:
             lambda: f"{self.value('a', depth)}[{self.key()}]",
             lambda: f"{self.value('o', depth)}->area({self.value('m', depth)})",
             lambda: f"{self.holder()}->o?->m",
+            lambda: f"{self.dice.choice(['hooked()', '(new Hooked)'])}[{self.key()}]",
+            lambda: f"hooked()[{self.key()}] = {self.value('m', depth)}",
+            lambda: f"hooked()({self.value('m', depth)}{self.dice.choice(['', ', $n', ', 1, [$n]'])})",
+            lambda: f"{self.holder()}->{{['i', 's', 'm', 'x'][$n & 3]}}",
             lambda: f"{self.value('o', depth)}->{self.dice.choice(TYPES)}",
             lambda: f"yield {self.value('m', depth)}" if self.scope.is_generator else "null",
         )
@@ -305,6 +330,8 @@ class Generator:
                 "[$", "[0 => $", 1),
             lambda: f"echo show({self.value(kind)});", lambda: f"echo {self.value('s')};",
             lambda: f"{self.call('m', 0)};",
+            lambda: f"hooked()[{self.key()}] = {self.value('m')};", lambda: f"hooked()->{kind} = {self.value(kind)};",
+            lambda: f"{self.holder()}->{{$n & 1 ? '{kind}' : 'm'}} = {self.value(kind)};",
         )
 
     def odd_statement(self) -> str:
@@ -398,8 +425,11 @@ class Generator:
             default = f" = {LITERALS[kind][1]}" if index >= signature.required else ""
             reference = "&" if signature.by_reference and not index else ""
             parts.append(f"{DECLARED[kind] if is_typed else ''} {reference}${kind}0{default}")
+        if self.chance(0.2):
+            parts.append("...$a1")
         head = f"function {name}({', '.join(parts)}){': ' + DECLARED[signature.result] if is_typed else ''}"
-        return signature, lambda: self.body(head, Scope(in_class, signature.result), [f"${kind}0" for kind in kinds])
+        given = re.findall(r"\$\w+", head)
+        return signature, lambda: self.body(head, Scope(in_class, signature.result), given)
 
     def main(self) -> str:
         self.scope = Scope()

@@ -16,7 +16,7 @@ enum {
 };
 
 static void compact_name(zl_context *cx, zl_array *result, zl_string *name) {
-    const zl_value *variable = zl_variable_find(zl_caller_variables(cx), name);
+    const zl_value *variable = zl_caller_variable(cx, name);
     if (variable) {
         zl_array_set_key(cx, result, zl_key_of(name), zl_retain(zl_deref(*variable)));
     } else if (zl_string_is(name, "this")) {
