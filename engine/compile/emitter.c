@@ -242,6 +242,7 @@ static zl_instruction lay_out(const zl_emitter *emitter, uint32_t position) {
     }
     if (traits & ZL_JUMPS_D) instruction.d = jump_offset(emitter, position, draft->d);
     if (traits & ZL_REGISTER_D) instruction.d = temporary_offset(emitter, draft->d);
+    if (draft->opcode == ZL_OP_YIELD) instruction.e = emitter->locals.count;
     return instruction;
 }
 

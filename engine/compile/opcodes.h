@@ -131,7 +131,8 @@ enum {
     X(CALL_BOUND, call_bound, ZL_MAKES_ANY | ZL_REGISTER_D)                                                            \
     X(RETURN, return, 0) /* flags: check the return type, unless a is of a kind in the mask d */                       \
     X(START_GENERATOR, start_generator, 0)                                                                             \
-    X(YIELD, yield, ZL_MAKES_C | ZL_REGISTER_D) /* value a, key b; the registers below d are kept */                   \
+    X(YIELD, yield,                                                                                                    \
+      ZL_MAKES_C | ZL_REGISTER_D) /* value a, key b; the registers below d are kept; e: the count of locals */         \
     X(YIELD_FROM, yield_from, ZL_MAKES_C | ZL_REGISTER_D)                                                              \
     X(FINISH_GENERATOR, finish_generator, 0)
 

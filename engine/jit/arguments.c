@@ -64,7 +64,8 @@ static void read_named_arguments(jit_builder *builder, jit_call *call) {
         if (index >= count) count = index + 1;
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (!places[i] && (i < function->required_count || !has_plain_default(&function->parameters[i]))) jit_give_up(builder);
+        if (!places[i] && (i < function->required_count || !has_plain_default(&function->parameters[i])))
+            jit_give_up(builder);
     }
     call->places = places;
     call->count = count;
@@ -125,7 +126,8 @@ bool jit_check_arguments(jit_builder *builder, const jit_call *call) {
         const zl_parameter *parameter = zl_parameter_for(function, i);
         jit_slot slot = jit_argument(builder, call, i);
         if (!parameter || slot == JIT_NO_SLOT) continue;
-        if (!jit_check_argument(builder, jit_widen_int(builder, slot, &parameter->type, slot), function, i)) return false;
+        if (!jit_check_argument(builder, jit_widen_int(builder, slot, &parameter->type, slot), function, i))
+            return false;
     }
     return true;
 }

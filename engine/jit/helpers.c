@@ -130,7 +130,10 @@ zl_reference *jit_reference_to(zl_context *cx, zl_value *slot) {
     return slot->tag == ZL_TAG_REFERENCE ? slot->reference : JIT_HIDING(cx, zl_make_reference(cx, slot));
 }
 
-zl_reference *jit_global_reference(zl_context *cx, const zl_instruction *ip) {
+zl_reference *jit_global_reference(zl_context *cx, const zl_instruction *ip, const zl_string *name, uint64_t position) {
+    const zl_value *variable = zl_find_at(cx->globals, name, position);
+    if (variable && variable->tag == ZL_INDIRECT) variable = variable->target;
+    if (ZL_LIKELY(variable && variable->tag == ZL_TAG_REFERENCE)) return variable->reference;
     return JIT_HIDING(cx, zl_make_reference(cx, zl_global_bound_by(cx, ip)));
 }
 

@@ -37,7 +37,7 @@ zl_object *jit_blank_closure(zl_context *cx, const zl_function *function, zl_obj
                              const zl_class *called_class);
 // Borrowed.
 zl_reference *jit_reference_to(zl_context *cx, zl_value *slot);
-zl_reference *jit_global_reference(zl_context *cx, const zl_instruction *ip);
+zl_reference *jit_global_reference(zl_context *cx, const zl_instruction *ip, const zl_string *name, uint64_t position);
 
 // For sites that see many classes. NULL, or the absent value, leaves the job to the runtime.
 const zl_function *jit_look_up_method(zl_context *cx, const zl_instruction *ip, const zl_class *class,

@@ -3,11 +3,13 @@
 
 // The instruction has no registers for a frame, so this one goes above all others. Its arguments are `count`
 // operands, from `first` on.
-static void call_implied(jit_builder *builder, jit_slot object, const zl_function *method, jit_operand first, uint32_t count) {
+static void call_implied(jit_builder *builder, jit_slot object, const zl_function *method, jit_operand first,
+                         uint32_t count) {
     jit_call call = {method, builder->state.count, count, builder->state.count};
     bool is_plain = jit_has_direct_entry(method) && !method->by_reference && method->parameter_count == count &&
                     !(method->flags & ZL_FUNCTION_RETURNS_REFERENCE);
-    if (!is_plain || !builder->checks_depth || !jit_has_room(builder, ZL_FRAME_HEADER_REGISTERS + count)) jit_give_up(builder);
+    if (!is_plain || !builder->checks_depth || !jit_has_room(builder, ZL_FRAME_HEADER_REGISTERS + count))
+        jit_give_up(builder);
     for (uint32_t i = 0; i < count; i++) {
         if (!jit_check_argument(builder, jit_read(builder, first + i), method, i)) jit_give_up(builder);
     }
@@ -16,7 +18,8 @@ static void call_implied(jit_builder *builder, jit_slot object, const zl_functio
         jit_copy_operand(builder, first + i, jit_place_of(&call, i));
     jit_set(builder, JIT_RESULT_HAND, jit_borrow(builder, object));
     jit_consume(builder);
-    jit_open_method_header(builder, call.header, ir_pointer(builder->graph, method), ZL_FRAME_FROM_C | ZL_FRAME_DYNAMIC);
+    jit_open_method_header(builder, call.header, ir_pointer(builder->graph, method),
+                           ZL_FRAME_FROM_C | ZL_FRAME_DYNAMIC);
     jit_call_checked(builder, &call, jit_should_inline(builder, method, count));
 }
 
@@ -31,7 +34,8 @@ bool jit_call_hook(jit_builder *builder, jit_slot object, const zl_property *pro
 }
 
 bool jit_call_offset_method(jit_builder *builder) {
-    if (!jit_has(builder, JIT_IMPLIES_CALL) || jit_seen(builder, JIT_A) & (ZL_TYPE_ARRAY | ZL_TYPE_STRING)) return false;
+    if (!jit_has(builder, JIT_IMPLIES_CALL) || jit_seen(builder, JIT_A) & (ZL_TYPE_ARRAY | ZL_TYPE_STRING))
+        return false;
     bool assigns = zl_consumes_c(builder->at.ip);
     jit_slot object = jit_object_operand(builder, assigns ? JIT_UPDATE : JIT_FETCH);
     const zl_class *class = jit_choose_class_from(builder, object, JIT_FIRST_CONTAINER_CLASS);

@@ -90,6 +90,14 @@ static void lower_closure(jit_builder *builder) {
     jit_produce(builder, jit_typed(builder, ZL_OBJECT, closure));
 }
 
+// The name and its usual position go along, since the instruction itself is seldom in the processor's cache.
+static ir_node *global_reference(jit_builder *builder) {
+    const zl_instruction *ip = builder->at.ip;
+    return JIT_HELPER(builder, jit_global_reference, ir_pointer(builder->graph, ip),
+                      ir_pointer(builder->graph, jit_literal(builder, ip->b).string),
+                      jit_number(builder, (int64_t)zl_cache_word(ip)));
+}
+
 void jit_lower_variable(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
     switch (ip->opcode) {
@@ -98,7 +106,7 @@ void jit_lower_variable(jit_builder *builder) {
     case ZL_OP_MAKE_CLOSURE: lower_closure(builder); break;
     case ZL_OP_BIND_GLOBAL:
         if (builder->exposed_end) jit_give_up(builder);
-        bind(builder, JIT_HELPER(builder, jit_global_reference, ir_pointer(builder->graph, ip)), JIT_HEAP);
+        bind(builder, global_reference(builder), JIT_HEAP);
         break;
     case ZL_OP_THIS:
         if (!jit_has_this(builder)) jit_give_up(builder);

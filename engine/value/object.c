@@ -91,6 +91,10 @@ void zl_object_release_contents(zl_context *cx, zl_object *object) {
     if (!(object->flags & ZL_OBJECT_RELEASED)) release_contents(cx, object);
 }
 
+static ZL_NOINLINE void free_with_data(zl_context *cx, zl_object *object) {
+    zl_free(cx, (char *)object - zl_round_up(object->class->handlers->data_size, 16));
+}
+
 void zl_object_destroy(zl_context *cx, zl_object *object) {
     const zl_class *class = object->class;
     if (ZL_UNLIKELY(class->magic[ZL_MAGIC_DESTRUCT] || class->handlers->destruct)) {
@@ -105,7 +109,12 @@ void zl_object_destroy(zl_context *cx, zl_object *object) {
     if (ZL_LIKELY(!(object->flags & ZL_OBJECT_RELEASED))) release_contents(cx, object);
     store->table[handle] = (zl_object *)((uintptr_t)store->first_free << 1 | 1);
     store->first_free = handle;
-    zl_free(cx, (char *)object - zl_round_up(class->handlers->data_size, 16));
+    // A branch, so that freeing a plain object need not wait for the size.
+    if (ZL_LIKELY(class->handlers == &zl_standard_handlers)) {
+        zl_free(cx, object);
+    } else {
+        free_with_data(cx, object);
+    }
 }
 
 void zl_objects_mark_destructed(zl_context *cx) {

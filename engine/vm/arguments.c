@@ -53,7 +53,8 @@ ZL_INLINE void check_use(zl_context *cx, const zl_instruction *ip, const zl_func
         warn_discarded(cx, function);
 }
 
-static void check_reference(zl_context *cx, const zl_instruction *ip, zl_frame *callee, uint32_t position, uint32_t index) {
+static void check_reference(zl_context *cx, const zl_instruction *ip, zl_frame *callee, uint32_t position,
+                            uint32_t index) {
     zl_value *argument = &callee->registers[position];
     if (cx->exception || argument->tag == ZL_TAG_REFERENCE || !zl_needs_reference(callee->function, index)) return;
     if (ip->flags & ZL_CALL_IS_FORWARDED) {
@@ -127,7 +128,8 @@ static void add_argument(zl_context *cx, const collection *call, zl_string *name
     } else if (index == UINT32_MAX) {
         zl_throw(cx, ZL_ERROR, "Unknown named parameter $%s", name->bytes);
     } else if (zl_array_find(arguments, name) ||
-               (index < call->function->parameter_count && (index < call->placed || zl_array_find_int(arguments, index - call->placed)))) {
+               (index < call->function->parameter_count &&
+                (index < call->placed || zl_array_find_int(arguments, index - call->placed)))) {
         zl_throw(cx, ZL_ERROR, "Named parameter $%s overwrites previous argument", name->bytes);
     } else {
         zl_array_add_new(cx, arguments, zl_string_value(name), value);
@@ -182,8 +184,8 @@ static void spread_array(zl_context *cx, const collection *call, zl_array *array
     }
 }
 
-static void spread_operand(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind, int32_t offset,
-                           collection *call) {
+static void spread_operand(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind kind,
+                           int32_t offset, collection *call) {
     zl_value *variable = kind == ZL_LOCAL ? zl_deref_slot(zl_register(frame, offset)) : NULL;
     if (variable && zl_is(*variable, ZL_ARRAY) && call->function->by_reference && !cx->exception) {
         spread_array(cx, call, zl_array_separate(cx, variable), true);
@@ -207,7 +209,8 @@ ZL_RUNTIME(spread_arguments) {
 }
 
 // Operand b of a CALL_BOUND, owned: an array, unless an exception is pending.
-static zl_value take_further_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *ip, const zl_frame *callee) {
+static zl_value take_further_arguments(zl_context *cx, zl_frame *frame, const zl_instruction *ip,
+                                       const zl_frame *callee) {
     zl_value operand = zl_deref(zl_peek(frame, ip, zl_kind_b(ip), ip->b));
     bool is_ready = zl_is(operand, ZL_ARRAY) && !operand.array->keys && !callee->function->by_reference;
     if (ZL_LIKELY(is_ready)) return zl_take(cx, frame, ip, zl_kind_b(ip), ip->b, false);
@@ -229,7 +232,8 @@ static zl_value take_further_arguments(zl_context *cx, zl_frame *frame, const zl
 uint32_t zl_parameter_at(const zl_instruction *ip, const zl_function *function, uint32_t position) {
     const zl_array *names = zl_peek(NULL, ip, ZL_CONSTANT, ip->a).array;
     uint32_t positional = (ip->flags & ZL_CALL_ARGUMENT_COUNT) - names->count;
-    return position < positional ? position : zl_parameter_named(function, zl_array_key_at(names, position - positional).string);
+    return position < positional ? position
+                                 : zl_parameter_named(function, zl_array_key_at(names, position - positional).string);
 }
 
 // Those in place that are not named. A call's result may be a reference that its parameter does not want.

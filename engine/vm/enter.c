@@ -65,10 +65,13 @@ static zl_frame *lay_out(zl_frame *frame, uint32_t held) {
     const zl_function *function = frame->function;
     uint32_t given = frame->argument_count;
     uint32_t kept = given < function->parameter_count ? given : function->parameter_count;
-    if (given > kept) frame->flags |= ZL_FRAME_EXTRA_ARGUMENTS;
+    uint32_t flags = frame->flags | (given > kept ? ZL_FRAME_EXTRA_ARGUMENTS : 0);
     if (held > kept) {
-        zl_copy_values(&frame->registers[held], (zl_value *)frame, ZL_FRAME_HEADER_REGISTERS + kept);
-        frame = (zl_frame *)&frame->registers[held];
+        zl_frame *moved = (zl_frame *)&frame->registers[held];
+        // Each field at the width that it was just written with, or the load would wait for the stores.
+        *moved = (zl_frame){function, .this = frame->this, flags, given, frame->caller, .closure = frame->closure};
+        zl_copy_values(moved->registers, frame->registers, kept);
+        frame = moved;
     }
     for (uint32_t i = kept; i < function->local_count; i++)
         frame->registers[i].tag = ZL_UNDEFINED;
@@ -127,7 +130,9 @@ static bool collect_variadic(zl_context *cx, zl_frame *frame) {
     for (uint32_t i = 0; named && i < named->used; i++) {
         if (!check_argument(cx, frame, first + count + i, parameter, &named->values[i])) return false;
     }
-    zl_array *rest = count || named ? zl_array_from_values(cx, extras, count) : zl_empty_array();
+    zl_array *rest = count || named ? zl_gather_array(cx, NULL, extras, count) : zl_empty_array();
+    for (uint32_t i = 0; i < count; i++)
+        zl_retain(extras[i]);
     for (uint32_t i = 0; named && i < named->used; i++) {
         zl_array_add_new(cx, rest, zl_array_key_at(named, i), zl_retain(named->values[i]));
     }

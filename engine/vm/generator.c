@@ -35,18 +35,29 @@ static zl_object **owner_of(const zl_frame *frame) {
     return &((zl_frame *)frame)->registers[frame->function->local_count].object;
 }
 
-ZL_INLINE void move_frame(zl_context *cx, zl_frame *to, const zl_frame *from, size_t size) {
-    zl_copy_values((zl_value *)to, (const zl_value *)from, size / sizeof(zl_value));
-    if (ZL_LIKELY(!(to->flags & (ZL_FRAME_EXTRA_ARGUMENTS | ZL_FRAME_NAMED_ARGUMENTS | ZL_FRAME_NAME_TABLE)))) return;
+static ZL_NOINLINE void move_belongings(zl_context *cx, zl_frame *to, const zl_frame *from) {
     uint32_t count;
     const zl_value *extras = zl_frame_extras(from, &count);
     zl_copy_values(zl_frame_extras(to, &count), extras, count);
     if (to->flags & ZL_FRAME_NAME_TABLE) zl_move_names(cx, from, to);
 }
 
+// Not all of a header can change, so `to` may have most of it already.
+ZL_INLINE void move_frame(zl_context *cx, zl_frame *to, const zl_frame *from, size_t size, bool has_header) {
+    uint32_t flags = from->flags;
+    if (!has_header)
+        *to = (zl_frame){from->function, .this = from->this, .argument_count = from->argument_count,
+                         .closure = from->closure};
+    to->flags = flags;
+    to->ip = from->ip;
+    zl_copy_values(to->registers, from->registers, (size - sizeof *from) / sizeof(zl_value));
+    if (ZL_UNLIKELY(flags & (ZL_FRAME_EXTRA_ARGUMENTS | ZL_FRAME_NAMED_ARGUMENTS | ZL_FRAME_NAME_TABLE)))
+        move_belongings(cx, to, from);
+}
+
 ZL_INLINE zl_value suspend(zl_context *cx, generator *self, zl_frame *frame, size_t size) {
     self->saved_size = size;
-    move_frame(cx, self->saved, frame, size);
+    move_frame(cx, self->saved, frame, size, true);
     cx->frame = frame->caller;
     return zl_bool(true);
 }
@@ -63,6 +74,7 @@ zl_value zl_start_generator(zl_context *cx, zl_frame *frame) {
     frame->flags |= ZL_FRAME_GENERATOR;
     *owner_of(frame) = object;
     generator_of(object)->saved = (zl_frame *)(block + extra_count);
+    *generator_of(object)->saved = *frame;
     generator_of(object)->extra_count = extra_count;
     generator_of(object)->function = frame->function;
     suspend(cx, generator_of(object), frame, sizeof *frame + (frame->function->local_count + 1) * sizeof(zl_value));
@@ -130,9 +142,8 @@ static ZL_NOINLINE ZL_HANDLER(yield_slowly) {
 }
 
 // False, with nothing done, where a warning, a destructor or an error may follow.
-ZL_INLINE bool yield_quickly(zl_context *cx, zl_frame *frame, const zl_instruction *ip, zl_operand_kind A,
+ZL_INLINE bool yield_quickly(generator *self, zl_frame *frame, const zl_instruction *ip, zl_operand_kind A,
                              zl_operand_kind B) {
-    generator *self = generator_of(*owner_of(frame));
     zl_value value = zl_look(frame, ip, A, ip->a);
     zl_value key = B == ZL_NONE ? zl_int(self->next_key) : zl_look(frame, ip, B, ip->b);
     bool frees = zl_is_counted(self->key) || (zl_is_counted(self->value) && self->value.counted->refs == 1);
@@ -146,9 +157,10 @@ ZL_INLINE bool yield_quickly(zl_context *cx, zl_frame *frame, const zl_instructi
 
 #define YIELD(name, a, b, c)                                                                                           \
     static ZL_HANDLER(name##_##a##b) {                                                                                 \
-        if (!yield_quickly(cx, frame, ip, a, b)) ZL_TAIL yield_slowly(cx, frame, ip);                                  \
+        generator *self = generator_of(frame->registers[ip->e].object);                                                \
+        if (!yield_quickly(self, frame, ip, a, b)) ZL_TAIL yield_slowly(cx, frame, ip);                                \
         frame->ip = ip;                                                                                                \
-        return suspend(cx, generator_of(*owner_of(frame)), frame, (size_t)ip->d);                                      \
+        return suspend(cx, self, frame, (size_t)ip->d);                                                                \
     }
 #define YIELD_ENTRY(name, a, b, c) [(a) | (b) << 2] = name##_##a##b,
 
@@ -176,7 +188,7 @@ ZL_INLINE void run_from(zl_context *cx, generator *self, zl_object *driver, bool
     zl_frame *frame = place_on_stack(cx, self);
     zl_frame *saved = self->saved;
     if (!zl_check_depth(cx) || !zl_ensure_stack(cx, frame, saved->function->frame_size)) return;
-    move_frame(cx, frame, saved, self->saved_size);
+    move_frame(cx, frame, saved, self->saved_size, false);
     frame->caller = cx->frame;
     cx->frame = self->running = frame;
     self->driver = driver;
@@ -266,7 +278,7 @@ static bool continue_delegation_in_frame(zl_context *cx, generator *self, zl_obj
     zl_frame *view = place_on_stack(cx, self);
     if (zl_is(self->delegate, ZL_ARRAY) || saved->flags & ZL_FRAME_NAME_TABLE) return continue_delegation(cx, self);
     if (!zl_ensure_stack(cx, view, saved->function->frame_size)) return false;
-    move_frame(cx, view, saved, self->saved_size);
+    move_frame(cx, view, saved, self->saved_size, false);
     view->caller = cx->frame;
     cx->frame = view;
     self->driver = driver;

@@ -152,10 +152,9 @@ enum {
     ZL_PROPERTY_DYNAMIC_BIT = 62, // Not declared: look among the dynamic properties.
 };
 
-// The element for a constant string key. The word is where it was last found.
-ZL_INLINE zl_value *zl_find_remembered(const zl_array *array, const zl_string *key, const zl_instruction *ip) {
+// The element for a constant string key, if it is at that position.
+ZL_INLINE zl_value *zl_find_at(const zl_array *array, const zl_string *key, uint64_t position) {
     const zl_keys *keys = array->keys;
-    uint64_t position = zl_cache_word(ip);
     if (ZL_LIKELY(keys && position < array->used)) {
         const zl_key_entry *entry = &keys->entries[position];
         zl_value *element = &array->values[position];
@@ -163,6 +162,11 @@ ZL_INLINE zl_value *zl_find_remembered(const zl_array *array, const zl_string *k
             return element;
     }
     return NULL;
+}
+
+// The word is where it was last found.
+ZL_INLINE zl_value *zl_find_remembered(const zl_array *array, const zl_string *key, const zl_instruction *ip) {
+    return zl_find_at(array, key, zl_cache_word(ip));
 }
 
 zl_value *zl_find_and_remember(const zl_array *array, zl_string *key, const zl_instruction *ip);

@@ -233,17 +233,25 @@ static ZL_NOINLINE zl_regex *add_regex(zl_context *cx, zl_regex_state *state, zl
     return regex;
 }
 
+static bool is_compiled_from(zl_regex *regex, zl_string *pattern, const char *locale, bool jit) {
+    if (regex->hash != pattern->hash || regex->length != pattern->length || regex->wanted_jit != jit) return false;
+    if ((locale || regex->locale) && (!locale || !regex->locale || strcmp(locale, regex->locale) != 0)) return false;
+    if (regex->literal == pattern && pattern->refs == 0) return true;
+    if (memcmp(regex->pattern, pattern->bytes, pattern->length) != 0) return false;
+    if (pattern->refs == 0) regex->literal = pattern;
+    return true;
+}
+
+// What is found moves to the front, past the patterns that were made for one use.
 static zl_regex *find_regex(zl_context *cx, zl_regex_state *state, zl_string *pattern) {
-    uint32_t hash = zl_string_hash(pattern);
     const char *locale = zl_locale_ctype_name(cx);
-    zl_regex *regex = state->cache->chains[hash % ZL_COUNT_OF(state->cache->chains)];
-    for (; regex; regex = regex->next) {
-        if (regex->hash != hash || regex->length != pattern->length || regex->wanted_jit != state->jit) continue;
-        if ((locale || regex->locale) && (!locale || !regex->locale || strcmp(locale, regex->locale) != 0)) continue;
-        if (regex->literal == pattern && pattern->refs == 0) return regex;
-        if (memcmp(regex->pattern, pattern->bytes, pattern->length) != 0) continue;
-        if (pattern->refs == 0) regex->literal = pattern;
-        return regex;
+    zl_regex **chain = &state->cache->chains[zl_string_hash(pattern) % ZL_COUNT_OF(state->cache->chains)];
+    for (zl_regex **link = chain, *regex; (regex = *link); link = &regex->next) {
+        if (!is_compiled_from(regex, pattern, locale, state->jit)) continue;
+        if (link == chain) return regex;
+        *link = regex->next;
+        regex->next = *chain;
+        return *chain = regex;
     }
     return add_regex(cx, state, pattern, locale);
 }
