@@ -31,7 +31,8 @@ sweep-threads:
 	@$(MAKE) --no-print-directory MODE=thread $@
 endif
 
-fuzz: $(BUILD)/zlife $(BUILD)/ext/phar.so $(BUILD)/fuzz/parsers $(BUILD)/fuzz/ext/phar.so
+FUZZED_EXTENSIONS := phar libxml dom
+fuzz: $(BUILD)/zlife $(BUILD)/ext/phar.so $(BUILD)/fuzz/parsers $(FUZZED_EXTENSIONS:%=$(BUILD)/fuzz/ext/%.so)
 	@t/fuzz/run parsers $(FUZZ_OPTIONS)
 
 scaling: $(BUILD)/zlife $(BUILD)/zlife-cgi $(SHARED_EXTENSIONS)
@@ -69,7 +70,11 @@ $(BUILD)/fuzz/parsers: $(call instrumented,$(PARSER_OBJECTS)) $(filter-out $(PAR
 	@echo "  LD $@"
 	@$(CC) $(ENGINE_LDFLAGS) -fsanitize=fuzzer $(FUZZ_SANITIZERS) $^ $(LIBS) -o $@
 
-$(BUILD)/fuzz/ext/phar.so: $(call instrumented,$(call objects_of,$(wildcard engine/ext/phar/*.c)))
-	@mkdir -p $(@D)
-	@echo "  LD $@"
-	@$(CC) -shared $(LDFLAGS) -Wl,-soname,phar.so $^ $(phar_LIBS) -o $@
+define fuzzed_extension
+$(BUILD)/fuzz/objects/engine/ext/$(1)/%.o $(BUILD)/fuzz/generated/engine/ext/$(1)/%.o: private CFLAGS += $($(1)_FLAGS)
+$(BUILD)/fuzz/ext/$(1).so: $(call instrumented,$($(1)_OBJECTS)) $($(1)_NEEDS:%=$(BUILD)/fuzz/ext/%.so)
+	@mkdir -p $$(@D)
+	@echo "  LD $$@"
+	@$(CC) -shared $(LDFLAGS) -Wl,-soname,$(1).so,-rpath,'$$$$ORIGIN' $$^ $($(1)_LIBS) -o $$@
+endef
+$(foreach name,$(FUZZED_EXTENSIONS),$(eval $(call fuzzed_extension,$(name))))

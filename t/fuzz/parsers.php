@@ -24,6 +24,7 @@ function parse(string $target, string $input): mixed
         'image' => [getimagesizefromstring($input), iptcparse($input), exif_read_data(stream_of($input), null, true,
             true)],
         'phar' => read_archive($input),
+        'html' => read_page($first, $second),
     };
 }
 
@@ -42,6 +43,15 @@ function read_archive(string $bytes): void
     foreach (new RecursiveIteratorIterator(new Phar('input.phar')) as $entry) {
         $entry->getContent();
     }
+}
+
+function read_page(string $context, string $text): void
+{
+    $page = Dom\HTMLDocument::createFromString($text, LIBXML_NOERROR);
+    $page->saveHtml();
+    $element = $page->createElement(ctype_alpha($context) ? $context : 'div');
+    $element->innerHTML = $text;
+    $page->querySelectorAll($context);
 }
 
 function archive_seed(int $format): string
@@ -104,6 +114,12 @@ function seeds(): array
             "FORM\0\0\0\0ILBMBMHD\0\0\0\x14" . str_repeat("\1", 20), "#define a_width 1\n#define a_height 1\n",
             "\0\0\0\x0cjP  \r\n\x87\n\0\0\0\x40jp2c\xff\x4f\xff\x51", "\0\0\1\0\1\0" . str_repeat("\1", 16)],
         'phar' => array_map('archive_seed', [Phar::PHAR, Phar::TAR, Phar::ZIP]),
+        'html' => [
+            "tr\n<!DOCTYPE html><meta charset=latin1><title>&amp;</title><table><caption><col><tr><td>a<b><p></b></table>",
+            "select\n<select><option><optgroup><hr></select><template><li><dd></template><frameset><frame><noframes>",
+            "p > a:not(.b)[c~='d' i]:nth-child(2n+1)\n<a b=1><nobr><i><div></a><form><button><ruby><rt><textarea>&#x41",
+            "svg\n<svg xlink:href=a><foreignObject><math><mi><annotation-xml><![CDATA[a]]></svg><script><!--<script>-->",
+        ],
     ];
 }
 
