@@ -32,7 +32,7 @@ sweep-threads:
 endif
 
 FUZZED_EXTENSIONS := phar libxml dom
-fuzz: $(BUILD)/zlife $(BUILD)/ext/phar.so $(BUILD)/fuzz/parsers $(FUZZED_EXTENSIONS:%=$(BUILD)/fuzz/ext/%.so)
+fuzz: $(BUILD)/zlife $(BUILD)/fuzz/parsers $(foreach folder,ext fuzz/ext,$(FUZZED_EXTENSIONS:%=$(BUILD)/$(folder)/%.so))
 	@t/fuzz/run parsers $(FUZZ_OPTIONS)
 
 scaling: $(BUILD)/zlife $(BUILD)/zlife-cgi $(SHARED_EXTENSIONS)
