@@ -199,6 +199,10 @@ void jit_lower_array_write(jit_builder *builder) {
     const zl_instruction *ip = builder->at.ip;
     if (ip->opcode == ZL_OP_ADD_ELEMENT && !zl_update_assigns(ip)) jit_give_up(builder);
     if (jit_call_offset_method(builder)) return;
+    if (ip->opcode == ZL_OP_UPDATE_DIMENSION && (jit_seen(builder, JIT_A) & ZL_TYPE_MIXED) == ZL_TYPE_STRING) {
+        jit_assign_byte(builder);
+        return;
+    }
     jit_key key = zl_kind_b(ip) == ZL_NONE ? (jit_key){0} : jit_read_key(builder, JIT_B);
     (ip->opcode == ZL_OP_TARGET_DIMENSION  ? lower_target
      : ip->opcode == ZL_OP_UNSET_DIMENSION ? lower_unset

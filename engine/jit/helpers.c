@@ -57,6 +57,10 @@ zl_value *jit_element_for_string(zl_context *cx, zl_array *array, zl_string *key
     return JIT_HIDING(cx, zl_array_slot(cx, array, zl_key_of(key)));
 }
 
+zl_value *jit_dynamic_property(zl_context *cx, zl_object *object, zl_string *name) {
+    return JIT_HIDING(cx, zl_array_slot(cx, zl_object_dynamic(cx, object), zl_string_value(name)));
+}
+
 zl_value *jit_appended_element(zl_context *cx, zl_array *array) {
     return JIT_HIDING(cx, zl_array_push_slow(cx, array, zl_null()));
 }
@@ -91,6 +95,13 @@ zl_string *jit_extend(zl_context *cx, zl_string *left, zl_value right, uint32_t 
     if (ZL_UNLIKELY(left->refs != 1 || right.string == left)) return JIT_HIDING(cx, extend_copy(cx, left, right, room));
     if (right.tag == ZL_INT) return JIT_HIDING(cx, zl_append_int(cx, left, right.integer));
     return JIT_HIDING(cx, zl_string_append(cx, left, right.string->bytes, right.string->length));
+}
+
+zl_string *jit_set_byte(zl_context *cx, zl_string *string, size_t index, int64_t byte) {
+    if (ZL_UNLIKELY(string->refs != 1)) string = JIT_HIDING(cx, zl_string_resize(cx, string, string->length));
+    string->bytes[index] = (char)byte;
+    string->hash = 0;
+    return string;
 }
 
 zl_value jit_int_to_string(zl_context *cx, int64_t number) {

@@ -15,6 +15,7 @@ const zl_value *jit_find_string(const zl_array *array, zl_string *key);
 zl_value *jit_element_for_int(zl_context *cx, zl_array *array, int64_t index);
 zl_value *jit_element_for_name(zl_context *cx, zl_array *array, zl_string *name);
 zl_value *jit_element_for_string(zl_context *cx, zl_array *array, zl_string *key);
+zl_value *jit_dynamic_property(zl_context *cx, zl_object *object, zl_string *name);
 zl_value *jit_appended_element(zl_context *cx, zl_array *array);
 zl_value jit_take_element(zl_context *cx, zl_array *array, const zl_value *element);
 zl_array *jit_unshare(zl_context *cx, zl_array *array);
@@ -23,6 +24,8 @@ int64_t jit_skip_holes(const zl_array *array, int64_t position);
 // Of strings and integers. The result is always counted; the second takes `left` over.
 zl_string *jit_join(zl_context *cx, zl_value left, zl_value right, uint32_t room);
 zl_string *jit_extend(zl_context *cx, zl_string *left, zl_value right, uint32_t room);
+// Takes the string over.
+zl_string *jit_set_byte(zl_context *cx, zl_string *string, size_t index, int64_t byte);
 zl_value jit_int_to_string(zl_context *cx, int64_t number);
 int64_t jit_same_bytes(const zl_string *left, const zl_string *right);
 int64_t jit_equal_strings(const zl_string *left, const zl_string *right);

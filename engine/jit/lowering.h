@@ -29,6 +29,8 @@ jit_value jit_byte_string(jit_builder *builder, ir_node *byte);
 jit_value jit_string_at(jit_builder *builder, ir_node *string);
 ir_condition jit_same_strings(jit_builder *builder, ir_node *left, ir_node *right);
 void jit_append(jit_builder *builder, jit_place place, uint32_t seen, jit_operand operand);
+// `$string[$index] = $byte`
+void jit_assign_byte(jit_builder *builder);
 void jit_lower_string(jit_builder *builder);
 
 // control.c

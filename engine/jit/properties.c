@@ -44,6 +44,17 @@ static void require_object_flags_clear(jit_builder *builder, ir_node *object, ui
                                      IR_SHARES_NO_BITS, flags));
 }
 
+// Its value is read first, so that nothing can come between adding the property and setting it.
+static jit_member new_member(jit_builder *builder, ir_node *object, zl_string *name) {
+    jit_read(builder, JIT_C);
+    jit_call_in(builder, JIT_HEAP, ZL_TYPE_ARRAY, JIT_NO_SLOT);
+    ir_node *element = JIT_HELPER(builder, jit_dynamic_property, object, ir_pointer(builder->graph, name));
+    ir_forget(builder->graph, JIT_MEMORY_OBJECT | JIT_MEMORY_ARRAY | JIT_MEMORY_ELEMENT | JIT_MEMORY_ELEMENT_NUMBER);
+    builder->at.site.kinds[JIT_RESULT] =
+        (builder->at.site.kinds[JIT_RESULT] & ~JIT_UNDEFINED) | ZL_TYPE_NULL | JIT_PLAIN;
+    return (jit_member){NULL, NULL, ir_at(element, 0), JIT_MEMORY_ELEMENT};
+}
+
 static jit_member dynamic_member(jit_builder *builder, ir_node *object, const zl_class *class, zl_string *name,
                                  jit_access access) {
     zl_lookup lookup = zl_look_up_property(class, name, builder->at.frame->function->scope);
@@ -51,6 +62,9 @@ static jit_member dynamic_member(jit_builder *builder, ir_node *object, const zl
     bool has_magic = class->magic[ZL_MAGIC_GET] || class->magic[ZL_MAGIC_ISSET] || class->magic[ZL_MAGIC_SET];
     if (has_magic && jit_has(builder, JIT_MISSING)) jit_give_up(builder);
     require_object_flags_clear(builder, object, ZL_OBJECT_LAZY | ZL_OBJECT_PROXY);
+    bool may_create = class->flags & ZL_CLASS_ALLOWS_DYNAMIC && !(class->flags & ZL_CLASS_FORBIDS_DYNAMIC);
+    if (may_create && access == JIT_UPDATE && zl_update_assigns(builder->at.ip) && jit_has(builder, JIT_MISSING))
+        return new_member(builder, object, name);
     ir_node *table = JIT_FIELD(builder, object, zl_object, dynamic, JIT_MEMORY_OBJECT);
     if (access == JIT_TARGET || access == JIT_UPDATE) {
         jit_require(builder, jit_compare(builder, table, IR_NOT_EQUAL, 0));

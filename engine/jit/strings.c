@@ -104,23 +104,55 @@ static jit_value extended(jit_builder *builder, jit_slot left, jit_slot right, u
                                 jit_tag(builder, right), jit_number(builder, room)));
 }
 
+// Gives the place's string, for a helper to take over. Only `spared` goes on borrowing it.
+static ir_node *take_text(jit_builder *builder, jit_place place, jit_slot spared) {
+    ir_node *string = jit_word(builder, place.slot);
+    if (place.slot >= JIT_HANDS) {
+        jit_surrender(builder, place.slot);
+    } else {
+        jit_release_shared(builder, place.slot);
+        jit_call_in(builder, JIT_HEAP, ZL_TYPE_STRING, spared);
+    }
+    return string;
+}
+
+// A helper's result is a new node, so nothing that is known of the old bytes is taken for granted.
+static void put_text(jit_builder *builder, jit_place place, ir_node *string) {
+    if (place.slot >= JIT_HANDS) {
+        jit_set(builder, place.slot, jit_typed(builder, ZL_STRING, string));
+    } else {
+        jit_store_value(builder, place.address, place.memory, jit_typed(builder, ZL_STRING, string));
+    }
+}
+
 // The right side may well be the same string, which the helper notices, so it need not take a count.
 void jit_append(jit_builder *builder, jit_place place, uint32_t seen, jit_operand operand) {
     jit_slot right = read_text(builder, operand);
     JIT_CHOOSE(builder, place.slot, seen, ZL_TYPE_STRING);
-    if (place.slot >= JIT_HANDS) {
-        jit_own(builder, place.slot);
-        jit_call_in(builder, place.slot, JIT_KINDS, JIT_NO_SLOT);
-        jit_set(builder, place.slot, extended(builder, place.slot, right, FIRST_ROOM));
-        return;
-    }
     bool is_brief = right < JIT_HANDS || builder->at.ip->kinds >> 2 * operand == ZL_TEMPORARY;
-    jit_value old = *jit_at(builder, place.slot);
-    jit_release_shared(builder, place.slot);
-    jit_call_in(builder, JIT_HEAP, ZL_TYPE_STRING, is_brief ? right : JIT_NO_SLOT);
-    ir_node *longer = JIT_HELPER(builder, jit_extend, old.payload, jit_word(builder, right), jit_tag(builder, right),
-                                 jit_number(builder, FIRST_ROOM));
-    jit_store_value(builder, place.address, place.memory, jit_typed(builder, ZL_STRING, longer));
+    ir_node *string = take_text(builder, place, is_brief ? right : JIT_NO_SLOT);
+    put_text(builder, place,
+             JIT_HELPER(builder, jit_extend, string, jit_word(builder, right), jit_tag(builder, right),
+                        jit_number(builder, FIRST_ROOM)));
+}
+
+void jit_assign_byte(jit_builder *builder) {
+    const zl_instruction *ip = builder->at.ip;
+    if (ip->flags != ZL_UPDATE_ASSIGN || zl_kind_b(ip) == ZL_NONE) jit_give_up(builder);
+    jit_place place = jit_open_target(builder);
+    jit_slot index = jit_operand_slot(builder, JIT_B);
+    jit_slot source = jit_operand_slot(builder, JIT_C);
+    jit_expect(builder, place.slot, ZL_TYPE_STRING);
+    jit_expect(builder, index, ZL_TYPE_INT);
+    jit_expect(builder, source, ZL_TYPE_STRING);
+    jit_require(builder, jit_compare(builder, jit_length(builder, jit_word(builder, source)), IR_EQUAL, 1));
+    jit_require(builder,
+                ir_compare(jit_word(builder, index), IR_BELOW, jit_length(builder, jit_word(builder, place.slot))));
+    ir_node *byte = jit_byte_at(builder, jit_word(builder, source), jit_number(builder, 0));
+    ir_node *string = take_text(builder, place, JIT_NO_SLOT);
+    put_text(builder, place, JIT_HELPER(builder, jit_set_byte, string, jit_word(builder, index), byte));
+    if (zl_kind_c(ip) == ZL_TEMPORARY) jit_release(builder, source);
+    jit_consume(builder);
 }
 
 static void lower_concat(jit_builder *builder) {

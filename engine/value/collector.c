@@ -19,6 +19,7 @@ struct zl_visitor {
     value_list nodes;   // Every container met.
     value_list pending; // Revived, with children still to revive.
     value_list entries; // Keys and values, in pairs, of live weak maps whose key has not been revived.
+    size_t object_count;
 };
 
 // On malloc's heap: a collection must not hit memory_limit while counts are off.
@@ -43,8 +44,12 @@ static void revive(zl_visitor *visitor, zl_value value) {
     append(&visitor->pending, value);
 }
 
+ZL_INLINE bool is_container(zl_value value) {
+    return value.tag == ZL_TAG_OBJECT || value.tag == ZL_TAG_ARRAY || value.tag == ZL_TAG_REFERENCE;
+}
+
 ZL_INLINE void visit(zl_visitor *visitor, zl_value value) {
-    if (value.tag != ZL_TAG_OBJECT && value.tag != ZL_TAG_ARRAY && value.tag != ZL_TAG_REFERENCE) return;
+    if (!is_container(value)) return;
     if (visitor->phase == SUBTRACT) {
         value.counted->refs--;
         add_node(visitor, value);
@@ -85,6 +90,22 @@ static void visit_children(zl_visitor *visitor, zl_value node) {
     }
 }
 
+static bool has_container(const zl_value *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_container(values[i])) return true;
+    }
+    return false;
+}
+
+// One that holds no container is in no cycle, and garbage only if other garbage leads to it. One with a destructor is
+// a start all the same, so that destructors run in the order of their objects.
+static bool is_worth_starting_from(const zl_object *object) {
+    const zl_class *class = object->class;
+    if (class->handlers != &zl_standard_handlers || class->magic[ZL_MAGIC_DESTRUCT] || object->flags) return true;
+    return has_container(object->slots, class->slot_count) ||
+           (object->dynamic && has_container(object->dynamic->values, object->dynamic->used));
+}
+
 static void add_reference(void *visitor, zl_reference *reference) {
     if (reference->value.tag == ZL_TAG_ARRAY) add_node(visitor, zl_reference_value(reference));
 }
@@ -116,11 +137,12 @@ static void revive_entries(zl_visitor *visitor) {
 static void find_garbage(zl_visitor *visitor) {
     zl_context *cx = visitor->cx;
     value_list *nodes = &visitor->nodes;
-    nodes->count = 0;
+    nodes->count = visitor->object_count = 0;
     visitor->phase = SUBTRACT;
     for (uint32_t handle = 1; handle < cx->objects.used; handle++) {
         zl_object *object = zl_object_by_handle(cx, handle);
-        if (object) add_node(visitor, zl_object_value(object));
+        visitor->object_count += object != NULL;
+        if (object && is_worth_starting_from(object)) add_node(visitor, zl_object_value(object));
     }
     zl_heap_each_reference(&cx->heap, add_reference, visitor);
     for (size_t i = 0; i < nodes->count; i++)
@@ -194,11 +216,9 @@ static size_t free_garbage(zl_context *cx, value_list *garbage) {
     return reported;
 }
 
-static void schedule_next(zl_context *cx) {
+static void schedule_next(zl_context *cx, size_t live) {
     enum { LEAST_OBJECTS = 32768, LEAST_BYTES = 16 << 20, LEAST_STEP = 256 << 10 };
-    size_t live = 0;
-    for (uint32_t handle = 1; handle < cx->objects.used; handle++)
-        live += zl_object_by_handle(cx, handle) != NULL;
+
     cx->objects.collect_at = (uint32_t)zl_min_size(INT32_MAX, zl_max_size(LEAST_OBJECTS, 2 * live));
     size_t used = cx->heap.used;
     size_t room = cx->heap.limit > used ? cx->heap.limit - used : 0;
@@ -229,11 +249,12 @@ size_t zl_collect_cycles(zl_context *cx) {
         collected = free_garbage(cx, &run->visitor.nodes);
         break;
     }
+    schedule_next(cx, run->visitor.object_count - zl_min_size(collected, run->visitor.object_count));
     zl_cleanup_run(&run->cleanup);
     zl_free(cx, run);
     cx->collector.running = false;
     cx->collector.runs++;
     cx->collector.collected += collected;
-    schedule_next(cx);
+
     return collected;
 }

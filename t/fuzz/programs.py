@@ -320,6 +320,8 @@ class Generator:
             lambda: f"{self.place('i')} {self.one_of('+= -= *= |= ^= %=')} {self.value('i')};",
             lambda: f"{self.place('f')} {self.one_of('+= -= *= /=')} {self.value('f')};",
             lambda: f"{text} .= {self.value(self.one_of('s s i'))}; if (isset({text}[40])) {text} = 'cut';",
+            lambda: f"{text}[{self.one_of('0 1 $n&3')}] = {self.value('s')}[0] ?? 'z';",
+            lambda: f"$m0 = new stdClass; $m1 = (array) $m0; $m0->{kind} = {self.value(kind)}; echo show($m0->{kind});",
             lambda: f"{self.place('a')}[] = {self.value('m')};",
             lambda: f"{self.place('a')}[{self.key()}] = {self.value('m')};",
             lambda: f"unset({self.place('a')}[{self.key()}]);",
