@@ -180,8 +180,7 @@ static bool run_destructors(zl_context *cx, value_list *garbage) {
     for (size_t i = 0; i < garbage->count; i++) {
         if (needs_destructor(garbage->items[i])) garbage->items[count++] = zl_retain(garbage->items[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        zl_object_destruct(cx, garbage->items[i].object);
+    zl_destruct_garbage(cx, garbage->items, count);
     for (size_t i = 0; i < count; i++)
         zl_release(cx, garbage->items[i]);
     return count > 0;

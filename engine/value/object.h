@@ -164,6 +164,8 @@ size_t zl_collect_cycles(zl_context *cx);
 // Provided by later layers.
 
 void zl_call_destructor(zl_context *cx, zl_object *object);
+// For the collector, which must not be held up by a destructor that suspends a fiber.
+void zl_destruct_garbage(zl_context *cx, const zl_value *objects, size_t count);
 // This request's values for the slots of a class with ZL_CLASS_LAZY_INITIALIZERS; NULL on an exception.
 const zl_value *zl_class_defaults(zl_context *cx, const zl_class *class);
 // An object with ZL_OBJECT_WEAKLY_HELD is going.

@@ -51,6 +51,11 @@ typedef struct fiber_state {
     uint32_t blocks;
     uint32_t pooled;
     fiber_stack *pool;
+    // While the collector waits for them: the objects still to be destructed, and the fiber that is to do it.
+    const zl_value *garbage;
+    size_t garbage_count;
+    const zl_object *destructing;
+    zl_function destructor_loop;
 } fiber_state;
 
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable] final class Fiber handlers(fiber_handlers)
@@ -126,9 +131,9 @@ static void swap_strands(zl_context *cx, strand *other) {
 
 static void call_fiber_function(zl_context *cx, void *data) {
     fiber *self = data;
-    const zl_frame *start = self->starter;
-    self->transfer =
-        zl_call_with(cx, &self->callable, start->argument_count, start->registers, zl_frame_named_arguments(start));
+    const zl_frame *starter = self->starter;
+    self->transfer = zl_call_with(cx, &self->callable, starter->argument_count, starter->registers,
+                                  zl_frame_named_arguments(starter));
     if (cx->exception && zl_exception_is_closing(cx->exception)) cx->exception = NULL;
     self->threw = cx->exception != NULL;
 }
@@ -190,17 +195,14 @@ static int32_t configured_error_reporting(zl_context *cx) {
     return level ? (int32_t)zl_ini_parse_int(level) : ZL_E_ALL;
 }
 
-//@ named function Fiber::start(mixed ...$args): mixed
-static zl_value fiber_start(zl_context *cx, zl_object *object, zl_arguments arguments) {
+// With the arguments of the frame `starter`.
+static zl_value start(zl_context *cx, zl_object *object, const zl_frame *starter) {
     fiber *self = fiber_of(object);
-    if (!may_switch(cx)) return zl_undefined();
-    if (self->status != UNSTARTED || !self->callable.function)
-        return refuse(cx, "Cannot start a fiber that has already been started");
     self->stack = take_stack(cx);
     if (!self->stack) return zl_undefined();
     zl_stack *native = &self->stack->native;
     self->cx = cx;
-    self->starter = cx->frame;
+    self->starter = starter;
     self->bottom = (zl_frame *)native->base;
     *self->bottom = (zl_frame){.function = &fiber_base};
     self->other = (strand){.frame = self->bottom, .error_reporting = configured_error_reporting(cx)};
@@ -208,6 +210,58 @@ static zl_value fiber_start(zl_context *cx, zl_object *object, zl_arguments argu
                      native->size - FRAME_STACK_SIZE, NATIVE_ALLOWANCE);
     zl_stack_prepare(native, run_fiber, self);
     return switch_into(cx, object);
+}
+
+//@ named function Fiber::start(mixed ...$args): mixed
+static zl_value fiber_start(zl_context *cx, zl_object *object, zl_arguments arguments) {
+    const fiber *self = fiber_of(object);
+    if (!may_switch(cx)) return zl_undefined();
+    if (self->status != UNSTARTED || !self->callable.function)
+        return refuse(cx, "Cannot start a fiber that has already been started");
+    return start(cx, object, cx->frame);
+}
+
+// Once a destructor has suspended it, the rest are another fiber's job.
+static zl_value destruct_in_turn(zl_context *cx, zl_frame *frame) {
+    fiber_state *state = ZL_STATE(cx, fiber_state);
+    while (state->destructing == state->current && state->garbage_count > 0) {
+        zl_object *object = zl_object_retain(state->garbage++->object);
+        state->garbage_count--;
+        zl_object_destruct(cx, object);
+        zl_object_release(cx, object);
+    }
+    return zl_null();
+}
+
+// False if it could not run any, for want of a stack.
+static bool destruct_in_new_fiber(zl_context *cx, fiber_state *state) {
+    static const zl_frame no_arguments;
+    size_t left = state->garbage_count;
+    zl_object *pending = zl_exception_take(cx);
+    zl_object *object = zl_object_new(cx, ZL_CLASS(cx, Fiber));
+    state->destructor_loop = (zl_function){.entry = zl_enter_builtin,
+                                           .frame_size = sizeof(zl_frame),
+                                           .native = destruct_in_turn,
+                                           .name = ZL_STR("gc_destructor_fiber")};
+    fiber_of(object)->callable.function = &state->destructor_loop;
+    state->destructing = object;
+    zl_value outcome = start(cx, object, &no_arguments);
+    state->destructing = NULL;
+    bool has_progressed = state->garbage_count < left;
+    zl_release(cx, outcome);
+    zl_object_release(cx, object);
+    zl_resume_exception(cx, pending);
+    return has_progressed;
+}
+
+void zl_destruct_garbage(zl_context *cx, const zl_value *objects, size_t count) {
+    fiber_state *state = ZL_STATE(cx, fiber_state);
+    state->garbage = objects;
+    state->garbage_count = count;
+    while (state->current && !state->blocks && state->garbage_count > 0 && destruct_in_new_fiber(cx, state)) {
+    }
+    for (size_t i = count - state->garbage_count; i < count; i++)
+        zl_object_destruct(cx, objects[i].object);
 }
 
 static bool may_resume(zl_context *cx, const fiber *self) {
