@@ -29,8 +29,8 @@ static void close_converters(zl_context *cx) {
 
 static converter *converter_for(zl_context *cx, zl_multibyte charset, bool encodes) {
     static const char names[ZL_MULTIBYTE_COUNT][15] = {
-        "EUC-JP",         "EUC-JP-MS", "EUC-JISX0213", "EUC-JP-MS", "EUC-CN", "EUC-KR", "EUC-TW", "SJIS",
-        "SHIFT_JISX0213", "CP932",     "GBK",          "GB18030",   "BIG5",   "CP950",  "UHC",    "ARMSCII-8"};
+        "EUC-JP",         "EUC-JP-MS", "EUC-JISX0213", "CP932",   "EUC-CN", "EUC-KR", "EUC-TW", "SJIS",
+        "SHIFT_JISX0213", "CP932",     "GBK",          "GB18030", "BIG5",   "CP950",  "UHC",    "ARMSCII-8"};
     converter **slot = &ZL_LASTING_STATE(cx, asian_converters)->both_ways[charset][encodes];
     if (*slot) return *slot;
     iconv_t handle = encodes ? iconv_open(names[charset], "WCHAR_T") : iconv_open("WCHAR_T", names[charset]);
@@ -72,8 +72,44 @@ static size_t measure(const zl_encoding *encoding, unsigned char lead) {
     }
 }
 
+// CP51932 is CP932's characters in EUC's form. Both count cells of 94 to a row, and Shift JIS has two rows to a lead.
+enum { ROW = 94, LEAD = 2 * ROW, KANA_PREFIX = 0x8E, SUPPLEMENT_PREFIX = 0x8F };
+
+// 0 for a code that has no such form, here and in the other direction.
+static uint32_t shift_jis_of_euc(uint32_t bytes) {
+    uint32_t row = (bytes & 0xFF) - 0xA1, column = (bytes >> 8) - 0xA1;
+    if ((bytes & 0xFF) == KANA_PREFIX) return column < 0x3F ? bytes >> 8 : 0;
+    if (row >= ROW || column >= ROW) return 0;
+    uint32_t lead = 0x81 + row / 2, trail = 0x40 + row % 2 * ROW + column;
+    return (lead < 0xA0 ? lead : lead + 0x40) | (trail < 0x7F ? trail : trail + 1) << 8;
+}
+
+// IBM's extension is past EUC's last row, but NEC has the same characters in rows 89 to 92.
+static uint32_t euc_of_shift_jis(uint32_t bytes) {
+    enum { IBM_SIGNS = 114 * ROW, IBM_KANJI = IBM_SIGNS + 28, NEC_KANJI = 88 * ROW, NEC_SIGNS = NEC_KANJI + 362 };
+    uint32_t lead = bytes & 0xFF, trail = bytes >> 8;
+    if (!trail) return lead < 0xA1 ? lead : KANA_PREFIX | lead << 8;
+    uint32_t cell = (lead - (lead < 0xA0 ? 0x81 : 0xC1)) * LEAD + trail - (trail < 0x80 ? 0x40 : 0x41);
+    if (cell >= IBM_KANJI) cell = cell - IBM_KANJI + NEC_KANJI;
+    // Ten Roman numerals, then ten that NEC has elsewhere.
+    if (cell >= IBM_SIGNS) cell = cell - IBM_SIGNS + NEC_SIGNS - (cell < IBM_SIGNS + 10 ? 0 : 10);
+    return cell < ROW * ROW ? (0xA1 + cell / ROW) | (0xA1 + cell % ROW) << 8 : 0;
+}
+
+// The library has the C1 controls in charsets where PHP takes those bytes for errors.
+static bool is_upper_control(zl_multibyte charset, uint32_t code) {
+    return code >= 0x80 && code < 0xA0 && charset != ZL_CP936 && charset != ZL_GB18030 && charset != ZL_ARMSCII;
+}
+
+static uint64_t characters_for(zl_context *cx, zl_multibyte charset, uint32_t bytes) {
+    if (charset == ZL_CP51932) bytes = shift_jis_of_euc(bytes);
+    if (!bytes || is_upper_control(charset, bytes)) return 0;
+    // What GBK leaves to its users, GB 18030 has in the private use area.
+    return convert(cx, charset, false, bytes) ?: charset == ZL_CP936 ? convert(cx, ZL_GB18030, false, bytes) : 0;
+}
+
 static uint32_t character_of(zl_decoder *decoder, zl_multibyte charset, uint32_t bytes) {
-    uint64_t characters = convert(decoder->cx, charset, false, bytes);
+    uint64_t characters = characters_for(decoder->cx, charset, bytes);
     decoder->pending = (uint32_t)(characters >> 32);
     if (decoder->pending) decoder->ascii = false;
     return characters ? (uint32_t)characters : ZL_BAD_CHARACTER;
@@ -96,17 +132,29 @@ static uint32_t read_multibyte(zl_decoder *decoder) {
     return length == 1 && bytes < 0x80 ? bytes : character_of(decoder, decoder->encoding->variant, bytes);
 }
 
-// JIS and Windows disagree on which characters a few codes are; each takes the other's too.
-static uint32_t bytes_of(zl_context *cx, zl_multibyte charset, uint32_t character) {
+static uint32_t code_of(zl_context *cx, zl_multibyte charset, uint32_t character) {
+    if (character > ZL_LAST_CHARACTER || is_upper_control(charset, character)) return 0;
+    uint32_t bytes = (uint32_t)convert(cx, charset, true, character);
+    if (charset == ZL_CP51932) return euc_of_shift_jis(bytes);
+    if (bytes || charset != ZL_CP936) return bytes;
+    bytes = (uint32_t)convert(cx, ZL_GB18030, true, character);
+    return bytes <= 0xFFFF ? bytes : 0;
+}
+
+// JIS and Windows disagree on which characters a few codes are; each takes the other's too. 0 for any other.
+static uint32_t twin_of(uint32_t character) {
     static const uint16_t twins[] = {0x301C, 0xFF5E, 0x2016, 0x2225, 0x2212, 0xFF0D, 0xA2,   0xFFE0,
                                      0xA3,   0xFFE1, 0xAC,   0xFFE2, 0xA5,   0xFFE5, 0x203E, 0xFFE3};
-    if (character > ZL_LAST_CHARACTER) return 0;
-    uint32_t bytes = (uint32_t)convert(cx, charset, true, character);
-    bool japanese = charset <= ZL_CP51932 || (charset >= ZL_SJIS && charset <= ZL_CP932);
-    for (size_t i = 0; japanese && bytes < 0x80 && i < ZL_COUNT_OF(twins); i++) {
-        if (twins[i] == character) return (uint32_t)convert(cx, charset, true, twins[i ^ 1]);
+    for (size_t i = 0; i < ZL_COUNT_OF(twins); i++) {
+        if (twins[i] == character) return twins[i ^ 1];
     }
-    return charset == ZL_CP51932 && (bytes & 0xFF) == 0x8F ? 0 : bytes;
+    return character == 0xAF ? 0xFFE3 : 0;
+}
+
+static uint32_t bytes_of(zl_context *cx, zl_multibyte charset, uint32_t character) {
+    uint32_t bytes = code_of(cx, charset, character);
+    bool japanese = charset <= ZL_CP51932 || (charset >= ZL_SJIS && charset <= ZL_CP932);
+    return japanese && bytes < 0x80 && twin_of(character) ? code_of(cx, charset, twin_of(character)) : bytes;
 }
 
 static char *write_multibyte(zl_encoder *encoder, char *out, uint32_t character) {
@@ -142,7 +190,7 @@ static const shift *shifts_of(const zl_encoding *encoding) {
 }
 
 static zl_multibyte euc_of(const zl_encoding *encoding) {
-    static const zl_multibyte charsets[] = {ZL_EUC_JP, ZL_EUC_JP, ZL_EUC_JP_WIN, ZL_EUC_KR, ZL_EUC_CN, ZL_EUC_JP_2004};
+    static const zl_multibyte charsets[] = {ZL_EUC_JP, ZL_EUC_JP, ZL_CP51932, ZL_EUC_KR, ZL_EUC_CN, ZL_EUC_JP_2004};
     return charsets[encoding->variant];
 }
 
@@ -194,26 +242,30 @@ static uint32_t read_shifting(zl_decoder *decoder) {
     decoder->at += decoder->at < decoder->end;
     if (next <= ' ' || next >= 0x7F) return ZL_BAD_CHARACTER;
     uint32_t bytes = byte | next << 8 | 0x8080;
-    return character_of(decoder, euc_of(decoder->encoding), decoder->mode == SET_DOUBLE ? bytes : bytes << 8 | 0x8F);
+    if (decoder->mode == SET_DOUBLE) return character_of(decoder, euc_of(decoder->encoding), bytes);
+    return character_of(decoder, variant == ZL_JIS_2004 ? ZL_EUC_JP_2004 : ZL_EUC_JP, bytes << 8 | SUPPLEMENT_PREFIX);
 }
 
 static char *shift_to(zl_encoder *encoder, char *out, uint32_t set) {
     if (encoder->mode == set) return out;
-    const shift *shifts = shifts_of(encoder->encoding);
-    // Korean text announces its set once; `bits` remembers that.
-    if (encoder->encoding->variant == ZL_ISO_2022_KR && !encoder->bits++) out = stpcpy(out, shifts[2].text);
-    return stpcpy(out, shifts[encoder->mode = set].text);
+    return stpcpy(out, shifts_of(encoder->encoding)[encoder->mode = set].text);
 }
 
 static char *write_shifting(zl_encoder *encoder, char *out, uint32_t character) {
     int variant = encoder->encoding->variant;
+    // Korean text starts by announcing its set.
+    if (variant == ZL_ISO_2022_KR && !encoder->out.length) out = stpcpy(out, shifts_of(encoder->encoding)[2].text);
     if (character < 0x80 || (character == 0xA5 && variant <= ZL_JIS_WINDOWS)) {
         out = shift_to(encoder, out, character < 0x80 ? SET_ASCII : SET_ROMAN);
         *out++ = character < 0x80 ? (char)character : '\\';
         return character == '~' && variant == ZL_HZ ? zl_append(out, "~", 1) : out;
     }
     uint32_t bytes = bytes_of(encoder->cx, euc_of(encoder->encoding), character);
-    uint32_t set = (bytes & 0xFF) == 0x8E ? SET_KANA : (bytes & 0xFF) == 0x8F ? SET_SUPPLEMENT : SET_DOUBLE;
+    if ((bytes & 0xFF) == SUPPLEMENT_PREFIX && twin_of(character))
+        bytes = bytes_of(encoder->cx, euc_of(encoder->encoding), twin_of(character));
+    uint32_t set = (bytes & 0xFF) == KANA_PREFIX         ? SET_KANA
+                   : (bytes & 0xFF) == SUPPLEMENT_PREFIX ? SET_SUPPLEMENT
+                                                         : SET_DOUBLE;
     bool has_set = set == SET_DOUBLE || variant == ZL_JIS || variant == ZL_JIS_WINDOWS ||
                    (variant == ZL_JIS_2004 && set == SET_SUPPLEMENT);
     if (bytes < 0x100 || !has_set) return NULL;

@@ -11,8 +11,6 @@ static size_t demerits_of(zl_context *cx, const zl_string *string, const zl_enco
         if (character == ZL_END_OF_TEXT) break;
         if (character == 0xFEFF && first) continue;
         if (character == ZL_BAD_CHARACTER && strict) return SIZE_MAX;
-        // ASCII read two bytes at a time often gives ideographs.
-        if (!decoder.ascii && character > 0x4000 && !(character & ~0x7F7FU)) demerits += 2;
         demerits += character == ZL_BAD_CHARACTER          ? 1000
                     : character > 0xFFFF                   ? 40
                     : character >= '!' && character <= '/' ? 6
