@@ -65,17 +65,35 @@ void zl_dom_set_plain_attribute(zl_context *cx, zl_xml_document *document, xmlNo
     }
 }
 
-xmlNsPtr zl_dom_attribute_namespace(xmlNodePtr holder, const xmlChar *uri, const xmlChar *prefix) {
-    xmlNsPtr namespace = xmlSearchNsByHref(holder->doc, holder, uri);
-    if (namespace && namespace->prefix) return namespace;
-    namespace = prefix && !xmlSearchNs(holder->doc, holder, prefix) ? xmlNewNs(holder, uri, prefix) : NULL;
+// With the first of `stem`, `stem1` and so on that means nothing else at the element.
+static xmlNsPtr declare_numbered(xmlNodePtr holder, const xmlChar *uri, const xmlChar *stem) {
+    xmlNsPtr namespace = NULL;
     for (int number = 0; !namespace; number++) {
-        char generated[32] = "default";
-        if (number) snprintf(generated, sizeof generated, "default%d", number);
-        xmlNsPtr taken = xmlSearchNs(holder->doc, holder, BAD_CAST generated);
-        namespace = !taken ? xmlNewNs(holder, uri, BAD_CAST generated) : xmlStrEqual(taken->href, uri) ? taken : NULL;
+        char prefix[48];
+        snprintf(prefix, sizeof prefix, "%.20s%.0d", stem, number);
+        xmlNsPtr taken = xmlSearchNs(holder->doc, holder, BAD_CAST prefix);
+        namespace = !taken ? xmlNewNs(holder, uri, BAD_CAST prefix) : xmlStrEqual(taken->href, uri) ? taken : NULL;
     }
     return namespace;
+}
+
+// A namespace in scope that has a prefix, or a new one with this prefix if that is free; else NULL.
+static xmlNsPtr prefixed_namespace(xmlNodePtr holder, const xmlChar *uri, const xmlChar *prefix) {
+    xmlNsPtr namespace = xmlSearchNsByHref(holder->doc, holder, uri);
+    if (namespace && namespace->prefix) return namespace;
+    return prefix && !xmlSearchNs(holder->doc, holder, prefix) ? xmlNewNs(holder, uri, prefix) : NULL;
+}
+
+xmlNsPtr zl_dom_attribute_namespace(xmlNodePtr holder, const xmlChar *uri, const xmlChar *prefix) {
+    return prefixed_namespace(holder, uri, prefix) ?: declare_numbered(holder, uri, BAD_CAST "default");
+}
+
+// The same, but a prefix that the script has asked for may hide an ancestor's.
+static xmlNsPtr requested_namespace(xmlNodePtr element, const xmlChar *uri, const xmlChar *prefix) {
+    xmlNsPtr namespace = prefixed_namespace(element, uri, prefix);
+    if (!namespace && prefix && element->doc && (namespace = xmlNewNs(element, uri, prefix)))
+        xmlReconciliateNs(element->doc, element);
+    return namespace ?: zl_dom_attribute_namespace(element, uri, NULL);
 }
 
 zl_object *zl_dom_put_attribute(zl_context *cx, zl_xml_document *document, xmlNodePtr element, xmlAttrPtr attribute) {
@@ -95,9 +113,9 @@ zl_object *zl_dom_put_attribute(zl_context *cx, zl_xml_document *document, xmlNo
     document->version++;
     if (attribute->ns && !document->is_modern && !zl_xml_is(attribute->ns->href, ZL_XMLNS_NAMESPACE)) {
         xmlNsPtr same = attribute->ns->prefix ? xmlSearchNs(element->doc, element, attribute->ns->prefix) : NULL;
-        bool is_in_scope = same && xmlStrEqual(same->href, attribute->ns->href);
-        attribute->ns =
-            is_in_scope ? same : zl_dom_attribute_namespace(element, attribute->ns->href, attribute->ns->prefix);
+        const xmlChar *uri = attribute->ns->href, *prefix = attribute->ns->prefix;
+        if (!same || !xmlStrEqual(same->href, uri)) same = prefixed_namespace(element, uri, prefix);
+        attribute->ns = same ?: declare_numbered(element, uri, prefix ?: BAD_CAST "default");
     }
     zl_object *replaced = zl_dom_wrap(cx, document, (xmlNodePtr)old);
     zl_xml_release(cx, held);
@@ -376,7 +394,7 @@ static void set_attribute_ns(zl_context *cx, zl_object *self, zl_string *namespa
         xmlAttrPtr existing = zl_dom_attribute_ns(element, uri, zl_xml_chars(name.local));
         xmlNsPtr chosen = !uri || existing      ? NULL
                           : document->is_modern ? zl_xml_namespace(document, prefix, uri)
-                                                : zl_dom_attribute_namespace(element, uri, prefix);
+                                                : requested_namespace(element, uri, prefix);
         if (existing && document->is_modern) existing->ns = zl_xml_namespace(document, prefix, uri);
         assign(cx, document, element, existing, chosen, zl_xml_chars(name.local), value);
     }

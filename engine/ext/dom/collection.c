@@ -1,4 +1,4 @@
-// Lists and maps of nodes. A live one remembers its last item, so that walking it by index takes linear time.
+// Lists and maps of nodes. A live one remembers its last item, so that a walk by index takes linear time.
 #include "ext/dom/dom.h"
 
 zl_object *zl_dom_fixed_list(zl_context *cx, const zl_class *class, zl_array *items) {
@@ -17,7 +17,9 @@ zl_object *zl_dom_live_list(zl_context *cx, zl_object *owner, zl_dom_listing lis
                                                  : ZL_CLASS(cx, Dom_HTMLCollection);
     }
     zl_object *list = zl_object_new(cx, class);
+    // The owner keeps its list of child elements, which therefore does not keep the owner.
     *zl_dom_of(list) = (zl_dom_object){{zl_xml_acquire(cx, zl_dom_document(owner), node)},
+                                       listing == ZL_LIST_CHILD_ELEMENTS ? NULL : zl_object_retain(owner),
                                        listing,
                                        name ? zl_string_retain(name) : NULL,
                                        uri ? zl_string_retain(uri) : NULL};
@@ -109,11 +111,27 @@ static xmlNodePtr next_item(const zl_dom_object *list, const xmlNode *node) {
     return (xmlNodePtr)node;
 }
 
+// There must be one.
+static xmlNodePtr previous_item(const zl_dom_object *list, xmlNodePtr node) {
+    do {
+        bool descends = list->listing >= ZL_LIST_BY_NAME && node->prev;
+        node = node->prev ?: node->parent;
+        while (descends && zl_dom_is_element(node) && node->last) {
+            node = node->last;
+        }
+    } while (!is_listed(list, node));
+    return node;
+}
+
 static xmlNodePtr item_at(zl_dom_object *list, int64_t index) {
     if (!list->base.handle || index < 0) return NULL;
     uint64_t version = list->base.handle->document->version;
-    if (!list->recent.node || list->recent.version != version || list->recent.index > index) {
+    bool steps_back = list->recent.index - index < index && list->listing != ZL_LIST_ATTRIBUTES;
+    if (!list->recent.node || list->recent.version != version || (list->recent.index > index && !steps_back)) {
         list->recent = (typeof(list->recent)){version, next_item(list, NULL), 0};
+    }
+    for (; list->recent.index > index; list->recent.index--) {
+        list->recent.node = previous_item(list, list->recent.node);
     }
     for (; list->recent.node && list->recent.index < index; list->recent.index++) {
         list->recent.node = next_item(list, list->recent.node);
@@ -121,8 +139,25 @@ static xmlNodePtr item_at(zl_dom_object *list, int64_t index) {
     return list->recent.node;
 }
 
+// A list goes with its owner to the tree that a document has loaded since.
+static zl_dom_object *current_list(zl_context *cx, zl_object *self) {
+    zl_dom_object *list = zl_dom_of(self);
+    zl_xml_handle *old = list->base.handle, *handle = list->owner ? zl_dom_of(list->owner)->base.handle : old;
+    if (handle == old || !handle || !handle->node) return list;
+    list->base.handle = zl_xml_acquire(cx, handle->document, handle->node);
+    list->recent.node = NULL;
+    list->counted.version = 0;
+    zl_xml_release(cx, old);
+    return list;
+}
+
 static bool is_token_list(zl_context *cx, const zl_object *list) {
     return list->class == ZL_CLASS(cx, Dom_TokenList);
+}
+
+static zl_array *fixed_items(zl_context *cx, zl_object *list) {
+    return is_token_list(cx, list) ? zl_dom_tokens(cx, list)
+                                   : zl_array_retain(zl_dom_of(list)->items ?: zl_empty_array());
 }
 
 //@ function DOMNodeList::count(): ~int
@@ -133,10 +168,9 @@ static bool is_token_list(zl_context *cx, const zl_object *list) {
 //@ function Dom\HTMLCollection::count(): int
 //@ function Dom\TokenList::count(): int
 int64_t zl_dom_list_length(zl_context *cx, zl_object *self) {
-    zl_dom_object *list = zl_dom_of(self);
+    zl_dom_object *list = current_list(cx, self);
     if (list->listing == ZL_LIST_FIXED) {
-        zl_array *items =
-            is_token_list(cx, self) ? zl_dom_tokens(cx, self) : zl_array_retain(list->items ?: zl_empty_array());
+        zl_array *items = fixed_items(cx, self);
         int64_t count = items->count;
         zl_array_release(cx, items);
         return count;
@@ -153,10 +187,9 @@ int64_t zl_dom_list_length(zl_context *cx, zl_object *self) {
 //@ function DOMNodeList::item(int $index)
 //@ function Dom\DtdNamedNodeMap::item(int $index): Dom\Entity|Dom\Notation|null
 static zl_value item_value(zl_context *cx, zl_object *self, int64_t index) {
-    zl_dom_object *list = zl_dom_of(self);
+    zl_dom_object *list = current_list(cx, self);
     if (list->listing != ZL_LIST_FIXED) return zl_dom_value(cx, zl_dom_document(self), item_at(list, index));
-    zl_array *items =
-        is_token_list(cx, self) ? zl_dom_tokens(cx, self) : zl_array_retain(list->items ?: zl_empty_array());
+    zl_array *items = fixed_items(cx, self);
     zl_value item = (uint64_t)index < items->count ? zl_retain(items->values[index]) : zl_null();
     zl_array_release(cx, items);
     return item;
@@ -289,12 +322,18 @@ static void walk_rewind(zl_context *cx, zl_object *list, void *state) {
     zl_replace(cx, &position->item, item_value(cx, list, 0));
 }
 
+// A token is looked up each time, since the attribute may have changed.
+static zl_value walk_item(zl_context *cx, zl_object *list, walk *position) {
+    if (is_token_list(cx, list)) zl_replace(cx, &position->item, item_value(cx, list, position->index));
+    return position->item;
+}
+
 static bool walk_valid(zl_context *cx, zl_object *list, void *state) {
-    return zl_kind_of(((walk *)state)->item) > ZL_NULL;
+    return zl_kind_of(walk_item(cx, list, state)) > ZL_NULL;
 }
 
 static zl_value walk_current(zl_context *cx, zl_object *list, void *state) {
-    return zl_retain(((walk *)state)->item);
+    return zl_retain(walk_item(cx, list, state));
 }
 
 static zl_value walk_key(zl_context *cx, zl_object *list, void *state) {

@@ -55,6 +55,7 @@ typedef enum zl_dom_listing {
 // The data of every object here that has a node: a node itself, a list below one, a namespace or a token list.
 typedef struct zl_dom_object {
     zl_xml_object base;
+    zl_object *owner; // Of a live list or a namespace. May be NULL.
     zl_dom_listing listing;
     zl_string *name; // What a list selects, or a namespace's prefix.
     zl_string *uri;
@@ -222,6 +223,8 @@ xmlChar *zl_dom_address_of(zl_context *cx, zl_string *path);
 bool zl_dom_check_encoding(zl_context *cx, const zl_string *name, uint32_t number, const char *complaint);
 // The document, or `part` of it if that is not NULL. NULL on an error.
 xmlNodePtr zl_dom_node_to_save(zl_context *cx, zl_object *self, zl_object *part);
+// A node of a modern tree, in its document's encoding. SimpleXML calls it too.
+ZL_MUST_USE zl_string *zl_dom_save_modern(zl_context *cx, const xmlNode *node, int options);
 // Takes the text over.
 zl_value zl_dom_save_to(zl_context *cx, const zl_string *path, zl_string *text);
 // The nodes that XML text makes inside `context`, as a fragment; NULL on an error.

@@ -221,7 +221,7 @@ xmlNodePtr zl_dom_parse_xml_fragment(zl_context *cx, zl_xml_document *document, 
                                      const zl_string *text) {
     zl_string *source = in_context(cx, context, text);
     xmlDocPtr tree = xmlReadMemory(source->bytes, (int)zl_min_size(source->length, INT_MAX), NULL, "UTF-8",
-                                   XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+                                   XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NSCLEAN);
     zl_string_release(cx, source);
     if (!tree) {
         zl_dom_throw(cx, ZL_DOM_SYNTAX, "XML fragment is not well-formed");
@@ -261,6 +261,10 @@ xmlNodePtr zl_dom_node_to_save(zl_context *cx, zl_object *self, zl_object *part)
                : NULL;
 }
 
+zl_string *zl_dom_save_modern(zl_context *cx, const xmlNode *node, int options) {
+    return zl_dom_encode(cx, zl_dom_xml_text(cx, node, false, options, false), node->doc->encoding);
+}
+
 //@ function DOMDocument::saveXML(?DOMNode $node = null, int $options = 0): ~string|false
 //@ function Dom\XMLDocument::saveXml(?Dom\Node $node = null, int $options = 0): string|false
 //@ function Dom\HTMLDocument::saveXml(?Dom\Node $node = null, int $options = 0): string|false
@@ -269,10 +273,8 @@ static zl_string *document_save_xml(zl_context *cx, zl_object *self, zl_object *
     if (!node) return NULL;
     int options = (wanted & (XML_SAVE_NO_DECL | XML_SAVE_NO_EMPTY)) |
                   (zl_dom_document(self)->settings & ZL_DOM_FORMATS_OUTPUT ? XML_SAVE_FORMAT : 0);
-    if (zl_dom_is_modern(self))
-        return zl_dom_encode(cx, zl_dom_xml_text(cx, node, false, options, false), node->doc->encoding);
-    return zl_xml_serialize(cx, node, zl_dom_is_document(node) ? (const char *)node->doc->encoding : "UTF-8",
-                            options | XML_SAVE_AS_XML);
+    if (zl_dom_is_modern(self)) return zl_dom_save_modern(cx, node, options);
+    return zl_xml_serialize(cx, node, part ? "UTF-8" : (const char *)node->doc->encoding, options | XML_SAVE_AS_XML);
 }
 
 zl_value zl_dom_save_to(zl_context *cx, const zl_string *path, zl_string *text) {

@@ -1,8 +1,5 @@
-// What can be asked of any node, and the methods of character data.
+// What can be asked of any node.
 #include "ext/dom/dom.h"
-
-#include <libxml/c14n.h>
-#include <libxml/xpathInternals.h>
 
 //@ final private function Dom\Node::__construct()
 //@ private function Dom\NamespaceInfo::__construct()
@@ -115,7 +112,7 @@ static bool are_alike(const xmlNode *left, const xmlNode *right) {
     case XML_NOTATION_NODE:
     case XML_ENTITY_DECL:
         return xmlStrEqual(entities[0]->ExternalID, entities[1]->ExternalID) &&
-               xmlStrEqual(entities[0]->SystemID, entities[1]->SystemID) && xmlStrEqual(left->content, right->content);
+               xmlStrEqual(entities[0]->SystemID, entities[1]->SystemID);
     case XML_ENTITY_REF_NODE: return true;
     default: return have_same_content(left, right);
     }
@@ -302,8 +299,14 @@ static int64_t node_compare_position(zl_context *cx, zl_object *self, zl_object 
     size_t depth = depth_of(node), other_depth = depth_of(other);
     while (node->parent != other->parent) {
         bool raises_other = other_depth >= depth;
-        if (depth >= other_depth) node = node->parent, depth--;
-        if (raises_other) other = other->parent, other_depth--;
+        if (depth >= other_depth) {
+            node = node->parent;
+            depth--;
+        }
+        if (raises_other) {
+            other = other->parent;
+            other_depth--;
+        }
     }
     bool is_attribute = node->type == XML_ATTRIBUTE_NODE;
     if (is_attribute != (other->type == XML_ATTRIBUTE_NODE)) return is_attribute ? FOLLOWING : PRECEDING;
@@ -311,189 +314,4 @@ static int64_t node_compare_position(zl_context *cx, zl_object *self, zl_object 
         node = node->next;
     }
     return (node ? FOLLOWING : PRECEDING) | (is_attribute ? ARBITRARY : 0);
-}
-
-static xmlXPathObjectPtr select_for_canonical(zl_context *cx, xmlNodePtr node, const zl_array *xpath) {
-    const zl_value *query = xpath ? zl_array_find(xpath, ZL_STR("query")) : NULL;
-    if (xpath && !query)
-        zl_throw_argument(cx, ZL_VALUE_ERROR, cx->frame->function->parameter_count - 1, "must have a \"query\" key");
-    if (query && !zl_is(zl_deref(*query), ZL_STRING)) {
-        zl_throw_argument(cx, ZL_TYPE_ERROR, cx->frame->function->parameter_count - 1,
-                          "\"query\" option must be a string, %s given", zl_value_name(*query));
-    }
-    if (cx->exception) return NULL;
-    const zl_value *found = xpath ? zl_array_find(xpath, ZL_STR("namespaces")) : NULL;
-    const zl_array *prefixes = found && zl_is(zl_deref(*found), ZL_ARRAY) ? zl_deref(*found).array : zl_empty_array();
-    xmlXPathContextPtr context = xmlXPathNewContext(node->doc);
-    context->node = node;
-    ZL_ARRAY_EACH (prefixes, position) {
-        zl_value prefix = zl_array_key_at(prefixes, position);
-        zl_value uri = zl_deref(prefixes->values[position]);
-        if (zl_is(prefix, ZL_STRING) && zl_is(uri, ZL_STRING))
-            xmlXPathRegisterNs(context, zl_xml_chars(prefix.string), zl_xml_chars(uri.string));
-    }
-    xmlXPathObjectPtr selection = xmlXPathEval(
-        query ? zl_xml_chars(zl_deref(*query).string) : BAD_CAST "(.//. | .//@* | .//namespace::*)", context);
-    xmlXPathFreeContext(context);
-    if (selection && selection->type == XPATH_NODESET) return selection;
-    xmlXPathFreeObject(selection);
-    zl_xml_leave(cx);
-    zl_throw(cx, ZL_ERROR, "XPath query did not return a nodeset");
-    return NULL;
-}
-
-static xmlChar **prefix_list(zl_context *cx, const zl_array *prefixes) {
-    xmlChar **list = zl_alloc_zeroed(cx, (prefixes->count + 1) * sizeof *list);
-    size_t count = 0;
-    ZL_ARRAY_EACH (prefixes, position) {
-        zl_value prefix = zl_deref(prefixes->values[position]);
-        if (zl_is(prefix, ZL_STRING)) list[count++] = (xmlChar *)prefix.string->bytes;
-    }
-    return list;
-}
-
-// The library needs declarations of its own kind, so a modern node is written out and read back.
-static xmlDocPtr reparsed(zl_context *cx, const xmlNode *node) {
-    zl_string *text = zl_dom_xml_text(cx, node, false, 0, false);
-    xmlDocPtr tree = text ? xmlReadMemory(text->bytes, (int)text->length, NULL, "UTF-8", XML_PARSE_HUGE) : NULL;
-    zl_string_release(cx, text);
-    return tree;
-}
-
-//@ function DOMNode::C14N(bool $exclusive = false, bool $withComments = false, ?array $xpath = null,
-//@   ?array $nsPrefixes = null): ~string|false
-//@ function Dom\Node::C14N(bool $exclusive = false, bool $withComments = false, ?array $xpath = null,
-//@   ?array $nsPrefixes = null): string|false
-static zl_string *node_canonicalize(zl_context *cx, zl_object *self, bool exclusive, bool with_comments,
-                                    zl_array *xpath, zl_array *prefixes) {
-    if (prefixes && !exclusive)
-        zl_complain(cx, ZL_E_NOTICE, "Inclusive namespace prefixes only allowed in exclusive mode.");
-    xmlNodePtr node = zl_dom_node(cx, self);
-    if (node && !node->doc) zl_throw(cx, ZL_ERROR, "Node must be associated with a document");
-    if (node && zl_dom_is_modern(self) && !zl_dom_is_document(zl_dom_root(node))) {
-        zl_dom_throw(cx, ZL_DOM_HIERARCHY, "Canonicalization can only happen on nodes attached to a document.");
-    }
-    if (cx->exception) return NULL;
-    xmlChar **list = prefixes && exclusive ? prefix_list(cx, prefixes) : NULL;
-    xmlDocPtr copy =
-        zl_dom_is_modern(self) && (zl_dom_is_document(node) || zl_dom_is_element(node)) ? reparsed(cx, node) : NULL;
-    if (copy) node = zl_dom_is_element(node) ? xmlDocGetRootElement(copy) : (xmlNodePtr)copy;
-    xmlXPathObjectPtr selection = xpath || !zl_dom_is_document(node) ? select_for_canonical(cx, node, xpath) : NULL;
-    xmlNodeSet nothing = {0};
-    xmlChar *text = NULL;
-    if (!cx->exception)
-        xmlC14NDocDumpMemory(node->doc, selection ? selection->nodesetval ?: &nothing : NULL, exclusive, list,
-                             with_comments, &text);
-    xmlXPathFreeObject(selection);
-    xmlFreeDoc(copy);
-    zl_free(cx, list);
-    zl_string *result = zl_xml_take(cx, text);
-    zl_xml_leave(cx);
-    return result;
-}
-
-//@ function DOMNode::C14NFile(path $uri, bool $exclusive = false, bool $withComments = false, ?array $xpath = null,
-//@   ?array $nsPrefixes = null): ~int|false
-//@ function Dom\Node::C14NFile(path $uri, bool $exclusive = false, bool $withComments = false, ?array $xpath = null,
-//@   ?array $nsPrefixes = null): int|false
-static zl_value node_canonicalize_to(zl_context *cx, zl_object *self, zl_string *path, bool exclusive,
-                                     bool with_comments, zl_array *xpath, zl_array *prefixes) {
-    int64_t length =
-        zl_xml_write_file(cx, path, node_canonicalize(cx, self, exclusive, with_comments, xpath, prefixes));
-    return length < 0 ? zl_bool(false) : zl_int(length);
-}
-
-// A range of characters as one of bytes. NULL on an error, else the node's text.
-static const char *find_range(zl_context *cx, zl_object *self, int64_t offset, int64_t count, size_t *start,
-                              size_t *end) {
-    const xmlNode *node = zl_dom_node(cx, self);
-    if (!node) return NULL;
-    const xmlChar *text = node->content ?: BAD_CAST "";
-    if (zl_dom_is_modern(self)) offset = (uint32_t)offset, count = (uint32_t)count;
-    bool fits = offset >= 0 && count >= 0 && offset <= xmlUTF8Strlen(text);
-    if (!zl_dom_check(cx, zl_dom_document(self), fits ? ZL_DOM_FINE : ZL_DOM_INDEX_SIZE)) return NULL;
-    *start = xmlUTF8Strsize(text, (int)offset);
-    *end = *start + xmlUTF8Strsize(text + *start, (int)zl_min_size(count, INT_MAX));
-    return (const char *)text;
-}
-
-//@ function Dom\CharacterData::substringData(int $offset, int $count): string
-static zl_string *data_substring(zl_context *cx, zl_object *self, int64_t offset, int64_t count) {
-    size_t start, end;
-    const char *text = find_range(cx, self, count > INT_MAX ? INT_MAX : offset, count, &start, &end);
-    return text ? zl_string_new(cx, text + start, end - start) : NULL;
-}
-
-//@ function DOMCharacterData::substringData(int $offset, int $count)
-static zl_value classic_substring(zl_context *cx, zl_object *self, int64_t offset, int64_t count) {
-    zl_string *text = data_substring(cx, self, offset, count);
-    return text ? zl_string_value(text) : zl_bool(false);
-}
-
-//@ function DOMCharacterData::replaceData(int $offset, int $count, string $data): ~bool
-static bool classic_replace(zl_context *cx, zl_object *self, int64_t offset, int64_t count, zl_string *data) {
-    size_t start, end;
-    const char *text = find_range(cx, self, offset, count, &start, &end);
-    if (!text) return false;
-    zl_string *changed = zl_string_format(cx, "%.*s%s%s", (int)start, text, data->bytes, text + end);
-    zl_dom_set_text(cx, zl_dom_document(self), zl_dom_node(cx, self), changed);
-    zl_string_release(cx, changed);
-    return true;
-}
-
-//@ function DOMCharacterData::insertData(int $offset, string $data): ~bool
-static bool classic_insert(zl_context *cx, zl_object *self, int64_t offset, zl_string *data) {
-    return classic_replace(cx, self, offset, 0, data);
-}
-
-//@ function DOMCharacterData::deleteData(int $offset, int $count): ~bool
-static bool classic_delete(zl_context *cx, zl_object *self, int64_t offset, int64_t count) {
-    return classic_replace(cx, self, offset, count, zl_empty_string());
-}
-
-//@ function Dom\CharacterData::replaceData(int $offset, int $count, string $data): void
-static void data_replace(zl_context *cx, zl_object *self, int64_t offset, int64_t count, zl_string *data) {
-    classic_replace(cx, self, offset, count, data);
-}
-
-//@ function Dom\CharacterData::insertData(int $offset, string $data): void
-static void data_insert(zl_context *cx, zl_object *self, int64_t offset, zl_string *data) {
-    classic_insert(cx, self, offset, data);
-}
-
-//@ function Dom\CharacterData::deleteData(int $offset, int $count): void
-static void data_delete(zl_context *cx, zl_object *self, int64_t offset, int64_t count) {
-    classic_delete(cx, self, offset, count);
-}
-
-//@ function DOMCharacterData::appendData(string $data): ~true
-//@ function Dom\CharacterData::appendData(string $data): void
-static void data_append(zl_context *cx, zl_object *self, zl_string *data) {
-    xmlNodePtr node = zl_dom_node(cx, self);
-    if (node) xmlNodeAddContent(node, zl_xml_chars(data));
-}
-
-//@ function Dom\Text::splitText(int $offset): Dom\Text
-static zl_object *text_split(zl_context *cx, zl_object *self, int64_t offset) {
-    xmlNodePtr node = zl_dom_node(cx, self);
-    if (node && offset < 0) zl_throw_argument(cx, ZL_VALUE_ERROR, 1, "must be greater than or equal to 0");
-    if (cx->exception || (!zl_dom_is_modern(self) && offset > xmlUTF8Strlen(node->content ?: BAD_CAST ""))) return NULL;
-    zl_string *rest = data_substring(cx, self, (int64_t)zl_min_size(offset, INT_MAX), INT_MAX);
-    if (!rest) return NULL;
-    classic_delete(cx, self, offset, INT_MAX);
-    xmlNodePtr next = xmlNewDocText(node->doc, zl_xml_chars(rest));
-    zl_string_release(cx, rest);
-    if (node->parent) zl_dom_insert(cx, zl_dom_document(self), node->parent, next, node->next);
-    return zl_dom_wrap(cx, zl_dom_document(self), next);
-}
-
-//@ function DOMText::splitText(int $offset)
-static zl_value classic_split(zl_context *cx, zl_object *self, int64_t offset) {
-    return zl_dom_or_false(text_split(cx, self, offset));
-}
-
-//@ function DOMText::isWhitespaceInElementContent(): ~bool
-//@ function DOMText::isElementContentWhitespace(): ~bool
-static bool text_is_white_space(zl_context *cx, zl_object *self) {
-    return xmlIsBlankNode(zl_dom_node(cx, self));
 }

@@ -93,7 +93,9 @@ zl_value zl_dom_value(zl_context *cx, zl_xml_document *document, xmlNodePtr node
 
 zl_object *zl_dom_wrap_namespace(zl_context *cx, zl_xml_document *document, xmlNodePtr element,
                                  const xmlNs *namespace) {
+    zl_object *owner = zl_dom_wrap(cx, document, element);
     zl_object *object = zl_object_new(cx, ZL_CLASS(cx, DOMNameSpaceNode));
+    zl_dom_of(object)->owner = owner;
     zl_dom_of(object)->base.handle = zl_xml_acquire(cx, document, element);
     zl_dom_of(object)->name = zl_xml_string(cx, namespace->prefix);
     zl_dom_of(object)->uri = zl_xml_string(cx, namespace->href) ?: zl_empty_string();
@@ -142,9 +144,8 @@ static zl_array *list_properties(zl_context *cx, zl_object *object, zl_purpose p
     if (purpose != ZL_PURPOSE_DEBUG) return NULL;
     zl_array *properties = zl_array_unshare(cx, zl_standard_properties(cx, object));
     const zl_class *class = builtin_ancestor(object->class);
-    bool has_node = zl_dom_of(object)->base.handle || class->handlers->read_dimension;
     ZL_TABLE_EACH (&class->properties, entry) {
-        if (!has_node || cx->exception) break;
+        if (cx->exception) break;
         zl_value value = zl_dom_peek(cx, object, entry->key);
         if (zl_is(value, ZL_OBJECT)) zl_replace(cx, &value, zl_string_value(ZL_STR("(object value omitted)")));
         if (zl_is_defined(value)) zl_array_set(cx, properties, entry->key, value);
@@ -159,10 +160,12 @@ static void release(zl_context *cx, zl_object *object) {
     zl_string_release(cx, old.name);
     zl_string_release(cx, old.uri);
     zl_array_release(cx, old.items);
+    zl_object_release(cx, old.owner);
 }
 
 static void traverse(zl_visitor *visitor, zl_object *object) {
     if (zl_dom_of(object)->items) zl_visit(visitor, zl_array_value(zl_dom_of(object)->items));
+    if (zl_dom_of(object)->owner) zl_visit(visitor, zl_object_value(zl_dom_of(object)->owner));
 }
 
 static void clone(zl_context *cx, zl_object *copy, zl_object *original) {
@@ -326,7 +329,7 @@ static const zl_object_handlers list_handlers = {SHARED_HANDLERS, .read_dimensio
 //@ #[Virtual] public ?string DOMNode::$baseURI
 //@ #[Virtual] public string DOMNode::$textContent
 
-//@ #[StrictProperties] class Dom\Node handlers(node_handlers)
+//@ class Dom\Node handlers(node_handlers)
 //@ const int Dom\Node::DOCUMENT_POSITION_DISCONNECTED = 1
 //@ const int Dom\Node::DOCUMENT_POSITION_PRECEDING = 2
 //@ const int Dom\Node::DOCUMENT_POSITION_FOLLOWING = 4

@@ -364,14 +364,14 @@ void zl_dom_set_text(zl_context *cx, zl_xml_document *document, xmlNodePtr node,
     if (is_id) document->settings |= ZL_DOM_IDS_CHANGED;
     if (is_id && node->doc) xmlRemoveID(node->doc, (xmlAttrPtr)node);
     zl_xml_discard_children(cx, document, node);
-    if (text->length || node->type == XML_ATTRIBUTE_NODE || document->is_modern)
-        xmlAddChild(node, xmlNewDocText(node->doc, zl_xml_chars(text)));
+    xmlAddChild(node, xmlNewDocText(node->doc, zl_xml_chars(text)));
     if (is_id && node->doc) xmlAddID(NULL, node->doc, zl_xml_chars(text), (xmlAttrPtr)node);
     if (is_id) ((xmlAttrPtr)node)->atype = XML_ATTRIBUTE_ID;
 }
 
 // References in the text are parsed.
 static void set_substituted(const subject *it, const zl_string *text) {
+    if (!text->length && zl_dom_is_element(it->node)) return zl_xml_discard_children(it->cx, it->document, it->node);
     if (holds_own_text(it->node) || !strchr(text->bytes, '&')) {
         zl_dom_set_text(it->cx, it->document, it->node, text);
         return;

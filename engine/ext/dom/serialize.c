@@ -262,7 +262,7 @@ static void add_xml_children(writer *out, const xmlNode *parent, const xmlChar *
     for (const xmlNode *child = parent->children; child && !out->cx->exception; child = child->next) {
         if (indents) zl_buffer_format(out->cx, &out->buffer, "\n%*s", 2 * depth + 2, "");
         add_xml(out, child, inherited, depth + indents);
-        if (zl_dom_is_document(parent) && child->next && (depth >= 0 || child->type == XML_DTD_NODE)) add(out, "\n");
+        if (zl_dom_is_document(parent) && ((child->next && depth >= 0) || child->type == XML_DTD_NODE)) add(out, "\n");
     }
     if (indents && parent->children) zl_buffer_format(out->cx, &out->buffer, "\n%*s", 2 * depth, "");
 }

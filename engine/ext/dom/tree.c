@@ -119,6 +119,7 @@ static bool has_sibling_of_type(const xmlNode *from, bool backwards, xmlElementT
 // Why a document cannot take the node there, or NULL.
 static const char *document_objection(const xmlNode *parent, const xmlNode *node, const xmlNode *before,
                                       const xmlNode *replaced) {
+    static const char OUT_OF_ORDER[] = "Document types must be the first child in a document";
     int elements = zl_dom_is_element(node);
     bool has_text = zl_dom_is_text(node);
     for (const xmlNode *child = node->type == XML_DOCUMENT_FRAG_NODE ? node->children : NULL; child;
@@ -131,12 +132,12 @@ static const char *document_objection(const xmlNode *parent, const xmlNode *node
         return "Cannot have more than one element child in a document";
     }
     if (node->type == XML_DTD_NODE && has_sibling_of_type(parent->children, false, XML_DTD_NODE, replaced))
-        return "Cannot have more than one document type";
+        return replaced ? OUT_OF_ORDER : "Cannot have more than one document type";
     bool is_out_of_order =
         elements ? has_sibling_of_type(before, false, XML_DTD_NODE, replaced)
                  : node->type == XML_DTD_NODE &&
                        has_sibling_of_type(before ? before->prev : parent->last, true, XML_ELEMENT_NODE, replaced);
-    return is_out_of_order ? "Document types must be the first child in a document" : NULL;
+    return is_out_of_order ? OUT_OF_ORDER : NULL;
 }
 
 static bool is_valid_insertion(zl_context *cx, zl_xml_document *document, const xmlNode *parent, const xmlNode *node,

@@ -22,6 +22,10 @@ static void close_context(zl_context *cx, xpath *self) {
     self->handle = NULL;
 }
 
+static void initialize(zl_context *cx, zl_object *object) {
+    xpath_of(object)->registers_node_namespaces = true;
+}
+
 static void release(zl_context *cx, zl_object *object) {
     close_context(cx, xpath_of(object));
     zl_xpath_release(cx, &xpath_of(object)->callbacks);
@@ -63,7 +67,7 @@ static void unset_property(zl_context *cx, zl_object *object, zl_string *name) {
 static zl_array *list_properties(zl_context *cx, zl_object *object, zl_purpose purpose) {
     if (purpose != ZL_PURPOSE_DEBUG) return NULL;
     zl_array *properties = zl_array_unshare(cx, zl_standard_properties(cx, object));
-    if (xpath_of(object)->handle)
+    if (zl_dom_check(cx, NULL, xpath_of(object)->handle ? ZL_DOM_FINE : ZL_DOM_INVALID_STATE))
         zl_array_set(cx, properties, ZL_STR("document"), zl_string_value(ZL_STR("(object value omitted)")));
     zl_array_set(cx, properties, ZL_STR("registerNodeNamespaces"),
                  zl_bool(xpath_of(object)->registers_node_namespaces));
@@ -71,6 +75,7 @@ static zl_array *list_properties(zl_context *cx, zl_object *object, zl_purpose p
 }
 
 static const zl_object_handlers handlers = {.data_size = sizeof(xpath),
+                                            .initialize = initialize,
                                             .release = release,
                                             .traverse = traverse,
                                             .handles_property = handles_property,

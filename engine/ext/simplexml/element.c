@@ -383,7 +383,7 @@ zl_array *zl_simple_properties(zl_context *cx, zl_object *object, zl_purpose pur
 }
 
 static bool is_true(zl_context *cx, zl_object *object) {
-    if (zl_simple_of(object)->selection != ZL_SELECT_SELF && zl_simple_first(zl_simple_of(object))) return true;
+    if (zl_simple_first(zl_simple_of(object))) return true;
     zl_array *properties = zl_simple_properties(cx, object, ZL_PURPOSE_DEBUG);
     bool has_any = properties->count;
     zl_array_release(cx, properties);

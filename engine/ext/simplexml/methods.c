@@ -1,6 +1,8 @@
 // Loading SimpleXML documents, and the methods of their elements.
 #include "ext/simplexml/simplexml.h"
 
+#include "code/library.h"
+
 #include <libxml/xmlsave.h>
 #include <libxml/xpathInternals.h>
 
@@ -29,8 +31,9 @@ static bool attach(zl_context *cx, zl_object *object, xmlDocPtr tree, zl_string 
     } else {
         xmlFreeDoc(tree);
     }
+    zl_simple_of(object)->is_rootless = tree && !root;
     zl_xml_leave(cx);
-    return root;
+    return tree;
 }
 
 static zl_object *new_of_class(zl_context *cx, zl_string *name) {
@@ -157,15 +160,22 @@ static bool simple_register_namespace(zl_context *cx, zl_object *self, zl_string
     return true;
 }
 
+// The root element stands for its whole document.
+static zl_string *xml_text(zl_context *cx, const zl_xml_document *document, xmlNodePtr node) {
+    bool is_root = node->parent && node->parent->type == XML_DOCUMENT_NODE;
+    if (is_root) node = node->parent;
+    if (!document->is_modern)
+        return zl_xml_serialize(cx, node, is_root ? (const char *)node->doc->encoding : "UTF-8", XML_SAVE_AS_XML);
+    zl_string *(*save)(zl_context *, const xmlNode *, int) = zl_library_symbol(cx, "dom", "zl_dom_save_modern");
+    return save(cx, node, 0);
+}
+
 //@ function SimpleXMLElement::asXML(?path $filename = null): ~string|bool
 //@ function SimpleXMLElement::saveXML(?path $filename = null): ~string|bool
 static zl_value simple_as_xml(zl_context *cx, zl_object *self, zl_string *path) {
     xmlNodePtr node = zl_simple_node(cx, self);
     if (!node) return zl_bool(false);
-    bool is_root = node->parent && node->parent->type == XML_DOCUMENT_NODE;
-    const char *encoding = (const char *)node->doc->encoding;
-    zl_string *text =
-        zl_xml_serialize(cx, is_root ? node->parent : node, is_root ? encoding : "UTF-8", XML_SAVE_AS_XML);
+    zl_string *text = xml_text(cx, zl_simple_of(self)->base.handle->document, node);
     if (path) return zl_bool(zl_xml_write_file(cx, path, text) >= 0);
     return text ? zl_string_value(text) : zl_bool(false);
 }
@@ -193,6 +203,7 @@ static zl_array *simple_get_namespaces(zl_context *cx, zl_object *self, bool rec
 
 //@ function SimpleXMLElement::getDocNamespaces(bool $recursive = false, bool $fromRoot = true): ~array|false
 static zl_array *simple_get_doc_namespaces(zl_context *cx, zl_object *self, bool recursive, bool from_root) {
+    if (zl_simple_of(self)->is_rootless) return NULL;
     const xmlNode *root = zl_simple_anchor(cx, self);
     if (root && from_root) root = xmlDocGetRootElement(root->doc);
     zl_array *namespaces = root ? zl_array_new(cx, 0) : NULL;
@@ -219,12 +230,12 @@ static zl_object *select_below(zl_context *cx, zl_object *self, zl_simple view) 
 
 //@ function SimpleXMLElement::children(?string $namespaceOrPrefix = null, bool $isPrefix = false): ~?SimpleXMLElement
 static zl_object *simple_children(zl_context *cx, zl_object *self, zl_string *namespace, bool is_prefix) {
-    return select_below(cx, self, (zl_simple){.selection = ZL_SELECT_CHILDREN, is_prefix, namespace});
+    return select_below(cx, self, (zl_simple){.selection = ZL_SELECT_CHILDREN, is_prefix, .namespace = namespace});
 }
 
 //@ function SimpleXMLElement::attributes(?string $namespaceOrPrefix = null, bool $isPrefix = false): ~?SimpleXMLElement
 static zl_object *simple_attributes(zl_context *cx, zl_object *self, zl_string *namespace, bool is_prefix) {
-    return select_below(cx, self, (zl_simple){.selection = ZL_SELECT_ATTRIBUTES, is_prefix, namespace});
+    return select_below(cx, self, (zl_simple){.selection = ZL_SELECT_ATTRIBUTES, is_prefix, .namespace = namespace});
 }
 
 //@ function SimpleXMLElement::__construct(string $data, int $options = 0, bool $dataIsURL = false,

@@ -8,6 +8,7 @@ typedef struct zl_simple {
     zl_xml_object base;
     zl_selection selection;
     bool is_prefix;       // Which of the two `namespace` is.
+    bool is_rootless;     // LIBXML_RECOVER has found no element.
     zl_string *namespace; // NULL selects what has no prefix.
     zl_string *name;      // For ZL_SELECT_NAMED, and for some lists of attributes.
     zl_object *current;   // Where its own iteration is.
