@@ -141,7 +141,7 @@ static void run_debug(zl_context *cx, void *data) {
     event *what = data;
     zl_curl *handle = what->handle;
     int64_t type = what->numbers[0];
-    if (type == CURLINFO_HEADER_OUT) {
+    if (type == CURLINFO_HEADER_OUT && (handle->records_request || handle->callbacks[ZL_CURL_DEBUG].function)) {
         handle->request_headers.length = 0;
         zl_buffer_add(cx, &handle->request_headers, what->bytes, what->length);
     }
@@ -161,21 +161,32 @@ static zl_value text_value(zl_context *cx, const char *text) {
     return zl_string_value(zl_string_from_c(cx, text));
 }
 
-static void run_with_texts(zl_context *cx, void *data) {
+static void run_match(zl_context *cx, void *data) {
     event *what = data;
-    zl_value arguments[] = {text_value(cx, what->bytes), text_value(cx, what->other_text), zl_int(what->numbers[0]),
-                            zl_int(what->numbers[1])};
-    call_for_number(cx, what, what->kind == ZL_CURL_MATCH ? 2 : 4, arguments);
+    call_for_number(cx, what, 2, (zl_value[]){text_value(cx, what->bytes), text_value(cx, what->other_text)});
 }
 
 static int on_match(void *handle, const char *pattern, const char *name) {
-    return (int)deliver(run_with_texts, &(event){handle, ZL_CURL_MATCH, (char *)pattern, .other_text = name},
+    return (int)deliver(run_match, &(event){handle, ZL_CURL_MATCH, (char *)pattern, .other_text = name},
                         CURL_FNMATCHFUNC_FAIL);
+}
+
+static void run_request(zl_context *cx, void *data) {
+    event *what = data;
+    zl_value arguments[] = {text_value(cx, what->bytes), text_value(cx, what->other_text), zl_int(what->numbers[0]),
+                            zl_int(what->numbers[1])};
+    zl_value result = call(cx, what, ZL_COUNT_OF(arguments), arguments);
+    what->result = zl_is(result, ZL_INT) ? result.integer : -1;
+    if (what->result != CURL_PREREQFUNC_OK && what->result != CURL_PREREQFUNC_ABORT && !cx->exception) {
+        zl_throw(cx, zl_is(result, ZL_INT) ? ZL_VALUE_ERROR : ZL_TYPE_ERROR,
+                 "The CURLOPT_PREREQFUNCTION callback must return either CURL_PREREQFUNC_OK or CURL_PREREQFUNC_ABORT");
+    }
+    zl_release(cx, result);
 }
 
 static int on_request(void *handle, char *remote, char *local, int remote_port, int local_port) {
     event what = {handle, ZL_CURL_BEFORE_REQUEST, remote, .other_text = local, .numbers = {remote_port, local_port}};
-    return deliver(run_with_texts, &what, 1) == CURL_PREREQFUNC_OK ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    return deliver(run_request, &what, 1) == CURL_PREREQFUNC_OK ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
 static void run_host_key(zl_context *cx, void *data) {

@@ -118,7 +118,8 @@ static void set_defaults(zl_context *cx, zl_curl *handle) {
     curl_easy_setopt(handle->easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle->easy, CURLOPT_MAXREDIRS, (long)REDIRECT_LIMIT);
     curl_easy_setopt(handle->easy, CURLOPT_DNS_CACHE_TIMEOUT, (long)DNS_SECONDS);
-    const char *certificates = zl_ini_text(cx, ZL_INI(curl_cainfo));
+    const char *certificates = zl_ini_text(cx, ZL_INI(openssl_cafile));
+    if (!*certificates) certificates = zl_ini_text(cx, ZL_INI(curl_cainfo));
     if (*certificates) curl_easy_setopt(handle->easy, CURLOPT_CAINFO, certificates);
     if (zl_has_open_basedir(cx))
         curl_easy_setopt(handle->easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_ALL & ~CURLPROTO_FILE));
@@ -189,6 +190,7 @@ static zl_string *fn_curl_multi_getcontent(zl_context *cx, zl_object *self) {
 static zl_value fn_curl_exec(zl_context *cx, zl_object *self) {
     zl_curl *handle = zl_curl_of(self);
     if (!check_at_rest(cx, handle, "run")) return zl_undefined();
+    zl_curl_forget_closed_streams(cx, handle);
     zl_curl_prepare(cx, handle);
     handle->uses++;
     handle->error = curl_easy_perform(handle->easy);

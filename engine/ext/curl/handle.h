@@ -70,6 +70,8 @@ void zl_curl_prepare(zl_context *cx, zl_curl *handle);
 // Tells the library of the callbacks that the handle needs now.
 void zl_curl_install_callbacks(zl_curl *handle);
 bool zl_curl_set_option(zl_context *cx, zl_curl *handle, int64_t option, zl_value value, bool in_array);
+// Before a transfer: warns of each stream that the script has closed, and does without it.
+void zl_curl_forget_closed_streams(zl_context *cx, zl_curl *handle);
 // The library's handle behind a CurlShareHandle or a persistent one; NULL for any other value.
 CURLSH *zl_curl_share_of(zl_context *cx, zl_value value);
 

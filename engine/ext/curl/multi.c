@@ -76,6 +76,7 @@ static void hold(zl_context *cx, multi *group, zl_object *easy) {
 //@ function curl_multi_add_handle(CurlMultiHandle $multi_handle, CurlHandle $handle): int
 static int64_t fn_curl_multi_add_handle(zl_context *cx, zl_object *self, zl_object *easy) {
     multi *group = multi_of(self);
+    zl_curl_forget_closed_streams(cx, zl_curl_of(easy));
     if (!zl_curl_of(easy)->uses) zl_curl_prepare(cx, zl_curl_of(easy));
     group->error = curl_multi_add_handle(group->library, zl_curl_of(easy)->easy);
     if (group->error == CURLM_OK) hold(cx, group, easy);

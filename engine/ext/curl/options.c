@@ -1,8 +1,9 @@
 // curl_setopt(). The library tells the type of most options.
 #include "ext/curl/handle.h"
-#include "ext/standard/files.h"
 
 #include <strings.h>
+
+#define NAMED(option) {option, #option}
 
 static bool check(zl_curl *handle, CURLcode code) {
     handle->error = code;
@@ -86,9 +87,9 @@ static bool set_text(zl_context *cx, zl_curl *handle, CURLoption option, const z
 }
 
 static bool set_bytes(zl_context *cx, zl_curl *handle, const struct curl_easyoption *option, zl_value value) {
+    // For these, null is an empty text.
     bool has_default = option->id != CURLOPT_URL && option->id != CURLOPT_PROTOCOLS_STR &&
-                       option->id != CURLOPT_PROXY && option->id != CURLOPT_ACCEPT_ENCODING &&
-                       option->id != CURLOPT_COOKIEFILE;
+                       option->id != CURLOPT_PROXY && option->id != CURLOPT_COOKIEFILE;
     if (zl_is(value, ZL_NULL) && has_default) return check(handle, curl_easy_setopt(handle->easy, option->id, NULL));
     zl_string *text = zl_to_string(cx, value);
     struct curl_blob blob = {text->bytes, text->length, CURL_BLOB_COPY};
@@ -120,7 +121,7 @@ static zl_string *make_list(zl_context *cx, const zl_array *items) {
 
 static bool set_list(zl_context *cx, zl_curl *handle, const struct curl_easyoption *option, zl_value value) {
     if (!zl_is(value, ZL_ARRAY)) {
-        zl_throw(cx, ZL_TYPE_ERROR, "The CURLOPT_%s option must have an array value", option->name);
+        zl_throw_in_builtin(cx, ZL_TYPE_ERROR, "The CURLOPT_%s option must have an array value", option->name);
         return false;
     }
     zl_string *list = make_list(cx, value.array);
@@ -171,7 +172,7 @@ static void describe_part(zl_context *cx, form_part *part, zl_value value) {
     find_upload(cx, part, name);
     if (!part->file_name->length) {
         zl_string_release(cx, part->file_name);
-        part->file_name = zl_basename(cx, name, NULL);
+        part->file_name = zl_string_retain(name);
     }
     zl_string_release(cx, name);
 }
@@ -228,17 +229,12 @@ static bool set_form(zl_context *cx, zl_curl *handle, const zl_array *fields) {
 }
 
 static bool set_body(zl_context *cx, zl_curl *handle, zl_value value) {
-    zl_array *fields = zl_accepts(ZL_TYPE_ARRAY | ZL_TYPE_OBJECT, value) ? zl_to_array(cx, value) : NULL;
-    bool is_set;
-    if (fields && fields->count) {
-        is_set = set_form(cx, handle, fields);
-    } else {
-        zl_string *body = fields ? zl_empty_string() : zl_to_string(cx, value);
-        curl_easy_setopt(handle->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->length);
-        is_set = check(handle, curl_easy_setopt(handle->easy, CURLOPT_POSTFIELDS, body->bytes));
-        keep(cx, handle, CURLOPT_POSTFIELDS, zl_string_value(body));
-    }
-    zl_array_release(cx, fields);
+    bool is_form = zl_is(value, ZL_ARRAY);
+    if (is_form && value.array->count) return set_form(cx, handle, value.array);
+    zl_string *body = is_form ? zl_empty_string() : zl_to_string(cx, value);
+    curl_easy_setopt(handle->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->length);
+    bool is_set = check(handle, curl_easy_setopt(handle->easy, CURLOPT_POSTFIELDS, body->bytes));
+    keep(cx, handle, CURLOPT_POSTFIELDS, zl_string_value(body));
     return is_set;
 }
 
@@ -258,6 +254,25 @@ static bool set_stream(zl_context *cx, zl_curl *handle, int64_t option, zl_value
     return true;
 }
 
+void zl_curl_forget_closed_streams(zl_context *cx, zl_curl *handle) {
+    static const struct {
+        CURLoption option;
+        const char *name;
+    } streams[] = {NAMED(CURLOPT_STDERR), NAMED(CURLOPT_INFILE), NAMED(CURLOPT_WRITEHEADER), NAMED(CURLOPT_FILE)};
+    for (size_t i = 0; i < ZL_COUNT_OF(streams) && !cx->exception; i++) {
+        CURLoption option = streams[i].option;
+        zl_value stream = zl_curl_kept(handle, option);
+        if (!zl_is_defined(stream) || zl_stream_from_value(stream)) continue;
+        zl_curl_sink *sink = option == CURLOPT_FILE ? &handle->body_sink : &handle->header_sink;
+        bool is_sink = option == CURLOPT_FILE || option == CURLOPT_WRITEHEADER;
+        if (is_sink && *sink == ZL_CURL_TO_STREAM) *sink = ZL_CURL_TO_DEFAULT;
+        keep(cx, handle, option, zl_undefined());
+        zl_curl_install_callbacks(handle);
+        zl_warn(cx, "%s resource has gone away, resetting to %s", streams[i].name,
+                option == CURLOPT_STDERR ? "stderr" : "default");
+    }
+}
+
 bool zl_curl_set_callable(zl_context *cx, zl_callable *place, zl_value value, const char *option, bool in_array) {
     zl_callable resolved = {0};
     zl_string *fault = NULL;
@@ -274,8 +289,6 @@ bool zl_curl_set_callable(zl_context *cx, zl_callable *place, zl_value value, co
     zl_callable_release(cx, &old);
     return true;
 }
-
-#define NAMED(option) {option, #option}
 
 static const struct {
     CURLoption option;
@@ -348,6 +361,11 @@ bool zl_curl_set_option(zl_context *cx, zl_curl *handle, int64_t option, zl_valu
             zl_throw_in_builtin(cx, ZL_VALUE_ERROR, "Disabling safe uploads is no longer supported");
         return true;
     case CURLINFO_HEADER_OUT:
+        if (handle->callbacks[ZL_CURL_DEBUG].function) {
+            zl_throw(cx, ZL_VALUE_ERROR,
+                     "CURLINFO_HEADER_OUT option must not be set when the CURLOPT_DEBUGFUNCTION option is set");
+            return false;
+        }
         handle->records_request = zl_to_bool(cx, value);
         zl_curl_install_callbacks(handle);
         return set_number(cx, handle, CURLOPT_VERBOSE, handle->records_request);
