@@ -30,12 +30,18 @@ static void release(zl_context *cx, zl_object *self) {
     zl_object_release(cx, image->tile);
 }
 
+static void traverse(zl_visitor *visitor, zl_object *self) {
+    const zl_gd_image *image = ZL_DATA(zl_gd_image, self);
+    if (image->brush) zl_visit(visitor, zl_object_value(image->brush));
+    if (image->tile) zl_visit(visitor, zl_object_value(image->tile));
+}
+
 static void refuse_new(zl_context *cx, const zl_class *class) {
     zl_throw(cx, ZL_ERROR, "You cannot initialize a GdImage object except through helper functions");
 }
 
 static const zl_object_handlers image_handlers = {
-    .data_size = sizeof(zl_gd_image), .release = release, .refuse_new = refuse_new};
+    .data_size = sizeof(zl_gd_image), .release = release, .traverse = traverse, .refuse_new = refuse_new};
 
 //@ #[StrictProperties] #[NotSerializable] #[NotCloneable] final class GdImage handlers(image_handlers)
 
@@ -164,7 +170,9 @@ static bool fn_imagesetstyle(zl_context *cx, zl_object *image, zl_array *style) 
     int *colors = zl_alloc(cx, style->count * sizeof *colors);
     int count = 0;
     ZL_ARRAY_EACH (style, position) {
-        colors[count++] = zl_to_int(cx, zl_deref(style->values[position]));
+        int color = zl_to_int(cx, zl_deref(style->values[position]));
+        // libgd would look such a colour up in the style again, without end.
+        colors[count++] = color == gdStyled || color == gdStyledBrushed ? gdTransparent : color;
     }
     gdImageSetStyle(zl_gd(image), colors, count);
     zl_free(cx, colors);

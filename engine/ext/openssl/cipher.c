@@ -21,12 +21,13 @@ typedef struct cipher_job {
     int tag_length;
 } cipher_job;
 
-static bool is_authenticated(const cipher_job *job) {
-    return EVP_CIPHER_get_flags(job->cipher) & EVP_CIPH_FLAG_AEAD_CIPHER;
-}
-
 static bool has_mode(const cipher_job *job, int mode) {
     return EVP_CIPHER_get_mode(job->cipher) == mode;
+}
+
+// The CBC-HMAC ciphers have the flag too, but authenticate only within TLS records.
+static bool is_authenticated(const cipher_job *job) {
+    return (EVP_CIPHER_get_flags(job->cipher) & EVP_CIPH_FLAG_AEAD_CIPHER) && !has_mode(job, EVP_CIPH_CBC_MODE);
 }
 
 // The bytes, with zeros after them up to `size`.

@@ -14,7 +14,7 @@ static unsigned char *room_for(zl_ssl *ssl, size_t size) {
 
 static bool set_padding(zl_ssl *ssl, EVP_PKEY_CTX *context, EVP_PKEY *key, int64_t padding) {
     if (padding == 0) return true;
-    if (!EVP_PKEY_is_a(key, "RSA")) return zl_ssl_fail(ssl, "Padding can only be specified for RSA keys");
+    if (!EVP_PKEY_is_a(key, "RSA")) return zl_ssl_fail(ssl, "Padding parameter is only supported for RSA keys");
     if (padding != RSA_PKCS1_PADDING && padding != RSA_PKCS1_PSS_PADDING)
         return zl_ssl_fail(ssl, "Unknown padding type");
     return EVP_PKEY_CTX_set_rsa_padding(context, (int)padding) > 0;

@@ -54,9 +54,19 @@ static void write_archive(void *data) {
     zip_discard(handle);
 }
 
+// Gives whether the archive was written.
+static bool finish_writing(zl_context *cx, zl_zip *zip) {
+    zl_cleanup_run(&zip->cleanup);
+    zl_note_file_change(cx);
+    zl_forget_status(cx);
+    return zip->status == ZIP_ER_OK;
+}
+
+static zl_string *archive_get_status_string(zl_context *cx, zl_object *self);
+
 static void release(zl_context *cx, zl_object *object) {
     zl_zip *zip = zip_of(object);
-    zl_cleanup_run(&zip->cleanup);
+    zl_string *problem = zip->handle && !finish_writing(cx, zip) ? archive_get_status_string(cx, object) : NULL;
     zl_string_release(cx, zip->path);
     zl_array_release(cx, zip->buffers);
     zip->path = NULL;
@@ -64,6 +74,8 @@ static void release(zl_context *cx, zl_object *object) {
     zip->keeps_empty = false;
     zl_callable_release(cx, &zip->progress);
     zl_callable_release(cx, &zip->cancel);
+    if (problem) zl_warn(cx, "Cannot destroy the zip context: %s", problem->bytes);
+    zl_string_release(cx, problem);
 }
 
 static void traverse(zl_visitor *visitor, zl_object *object) {
@@ -327,12 +339,9 @@ static bool archive_close(zl_context *cx, zl_object *self) {
     if (!zl_zip_handle(cx, self)) return false;
     zl_zip *zip = zip_of(self);
     zip->calling = cx;
-    zl_cleanup_run(&zip->cleanup);
+    bool written = finish_writing(cx, zip);
     zip->calling = NULL;
     if (zip->bailed_out) zl_bail_out(cx);
-    zl_note_file_change(cx);
-    zl_forget_status(cx);
-    bool written = zip->status == ZIP_ER_OK;
     zl_string *problem = written ? NULL : archive_get_status_string(cx, self);
     release(cx, self);
     if (problem) zl_warn(cx, "%s", problem->bytes);
