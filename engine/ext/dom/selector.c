@@ -3,8 +3,6 @@
 
 #include "base/arena.h"
 
-#include "base/arena.h"
-
 #include <ctype.h>
 #include <libxml/parserInternals.h>
 #include <stdlib.h>

@@ -5,12 +5,15 @@
 // How unlike real text a string is when read in an encoding; SIZE_MAX rules the encoding out.
 static size_t demerits_of(zl_context *cx, const zl_string *string, const zl_encoding *encoding, bool strict) {
     zl_decoder decoder = zl_decoder_of(cx, encoding, string);
+    bool reads_pairs = encoding->codec == &zl_codec_utf16 || encoding->codec == &zl_codec_ucs2;
     size_t demerits = 0;
     for (bool first = true;; first = false) {
         uint32_t character = zl_decode(&decoder);
         if (character == ZL_END_OF_TEXT) break;
         if (character == 0xFEFF && first) continue;
         if (character == ZL_BAD_CHARACTER && strict) return SIZE_MAX;
+        // ASCII read two bytes at a time often gives ideographs.
+        if (reads_pairs && character > 0x4000 && !(character & ~0x7F7FU)) demerits += 2;
         demerits += character == ZL_BAD_CHARACTER          ? 1000
                     : character > 0xFFFF                   ? 40
                     : character >= '!' && character <= '/' ? 6
