@@ -1,13 +1,17 @@
 // Streams held in memory: php://memory, and php://temp, which moves to a file when it grows.
+#include "request/path.h"
 #include "request/stream_private.h"
 #include "vm/builtin.h"
+
+#include <unistd.h>
 
 typedef struct memory_data {
     zl_string *contents; // May be shared.
     size_t offset;
     size_t limit;
-    zl_stream *file; // Once the contents have moved there.
+    zl_descriptor file;
     zl_array *facts; // May be NULL.
+    bool in_file;    // The contents have moved there, and its position stands for `offset`.
     bool read_only;
     bool appends;
 } memory_data;
@@ -18,9 +22,9 @@ static memory_data *data_of(zl_stream *stream) {
 
 static ssize_t read_memory(zl_context *cx, zl_stream *stream, char *bytes, size_t size) {
     memory_data *memory = data_of(stream);
-    if (memory->file) {
-        ssize_t length = zl_stream_read(cx, memory->file, bytes, size);
-        stream->at_end = memory->file->at_end;
+    if (memory->in_file) {
+        ssize_t length = read(memory->file.number, bytes, size);
+        stream->at_end = length < (ssize_t)size;
         return length;
     }
     size_t rest = memory->contents->length > memory->offset ? memory->contents->length - memory->offset : 0;
@@ -32,23 +36,33 @@ static ssize_t read_memory(zl_context *cx, zl_stream *stream, char *bytes, size_
     return (ssize_t)size;
 }
 
+static bool write_whole(int descriptor, const zl_string *text) {
+    ssize_t written = 1;
+    for (size_t done = 0; done < text->length && written > 0; done += (size_t)written)
+        written = write(descriptor, text->bytes + done, text->length - done);
+    return written > 0;
+}
+
+// The file is no stream of its own, which scripts could reach and the end of the request would close first.
 static bool move_to_file(zl_context *cx, memory_data *memory) {
-    zl_stream *file = zl_stream_temporary_file(cx);
-    if (!file) {
+    char path[PATH_MAX];
+    int descriptor = zl_path_create_temporary(cx, NULL, "php", path);
+    if (descriptor < 0) {
         zl_warn(cx, "Unable to create temporary file, Check permissions in temporary files directory.");
         return false;
     }
-    file->flags |= ZL_STREAM_NO_FCLOSE | ZL_STREAM_NO_BUFFER | ZL_STREAM_QUIET;
-    size_t length = memory->contents->length;
-    if (zl_stream_write(cx, file, memory->contents->bytes, length) != (ssize_t)length) {
-        zl_stream_close(cx, file);
+    unlink(path);
+    if (!write_whole(descriptor, memory->contents)) {
+        close(descriptor);
         zl_warn(cx, "Unable to write to a temporary file");
         return false;
     }
-    zl_stream_seek(cx, file, (int64_t)memory->offset, SEEK_SET);
+    lseek(descriptor, (off_t)memory->offset, SEEK_SET);
+    zl_descriptor_own(cx, &memory->file, descriptor);
+    memory->in_file = true;
     zl_string_release(cx, memory->contents);
     memory->contents = zl_empty_string();
-    memory->file = file;
+    cx->last_resource_id++; // In PHP it is one, and scripts print these numbers.
     return true;
 }
 
@@ -63,10 +77,10 @@ static ssize_t write_memory(zl_context *cx, zl_stream *stream, const char *bytes
     memory_data *memory = data_of(stream);
     if (memory->read_only) return -1;
     if (memory->appends) memory->offset = memory->contents->length;
-    if (!memory->file && memory->offset + length >= memory->limit && !move_to_file(cx, memory)) return 0;
-    if (memory->file) {
-        if (memory->appends) zl_stream_seek(cx, memory->file, 0, SEEK_END);
-        return zl_stream_write(cx, memory->file, bytes, length);
+    if (!memory->in_file && memory->offset + length >= memory->limit && !move_to_file(cx, memory)) return 0;
+    if (memory->in_file) {
+        if (memory->appends) lseek(memory->file.number, 0, SEEK_END);
+        return write(memory->file.number, bytes, length);
     }
     resize(cx, memory, zl_max_size(memory->offset + length, memory->contents->length), memory->offset);
     memcpy(memory->contents->bytes + memory->offset, bytes, length);
@@ -76,10 +90,10 @@ static ssize_t write_memory(zl_context *cx, zl_stream *stream, const char *bytes
 
 static bool seek_memory(zl_context *cx, zl_stream *stream, int64_t offset, int whence, int64_t *position) {
     memory_data *memory = data_of(stream);
-    if (memory->file) {
-        bool reached = zl_stream_seek(cx, memory->file, offset, whence);
-        *position = memory->file->position;
-        return reached;
+    if (memory->in_file) {
+        off_t reached = lseek(memory->file.number, offset, whence);
+        if (reached >= 0) *position = reached;
+        return reached >= 0;
     }
     if (whence != SEEK_SET && whence != SEEK_CUR && whence != SEEK_END) return false;
     size_t base = whence == SEEK_END ? memory->contents->length : whence == SEEK_CUR ? memory->offset : 0;
@@ -96,7 +110,7 @@ static bool seek_memory(zl_context *cx, zl_stream *stream, int64_t offset, int w
 
 static void close_memory(zl_context *cx, zl_stream *stream) {
     memory_data *memory = data_of(stream);
-    zl_stream_close(cx, memory->file);
+    zl_descriptor_close(&memory->file);
     zl_string_release(cx, memory->contents);
     zl_array_release(cx, memory->facts);
     *memory = (memory_data){.contents = zl_empty_string()};
@@ -104,7 +118,7 @@ static void close_memory(zl_context *cx, zl_stream *stream) {
 
 static bool stat_memory(zl_context *cx, zl_stream *stream, struct stat *status) {
     const memory_data *memory = data_of(stream);
-    if (memory->file) return zl_stream_stat(cx, memory->file, status);
+    if (memory->in_file) return fstat(memory->file.number, status) == 0;
     *status = (struct stat){
         .st_mode = S_IFREG | (memory->read_only ? 0444 : 0666),
         .st_size = (off_t)memory->contents->length,
@@ -122,8 +136,8 @@ static zl_option_result set_memory_option(zl_context *cx, zl_stream *stream, zl_
     if (option != ZL_STREAM_TRUNCATE) return ZL_OPTION_UNSUPPORTED;
     if (value < 0) return ZL_OPTION_DONE;
     if (memory->read_only) return ZL_OPTION_FAILED;
-    if (!memory->file && (size_t)value >= memory->limit && !move_to_file(cx, memory)) return ZL_OPTION_FAILED;
-    if (memory->file) return zl_stream_set_option(cx, memory->file, option, value);
+    if (!memory->in_file && (size_t)value >= memory->limit && !move_to_file(cx, memory)) return ZL_OPTION_FAILED;
+    if (memory->in_file) return ftruncate(memory->file.number, value) == 0 ? ZL_OPTION_DONE : ZL_OPTION_FAILED;
     if ((size_t)value <= memory->contents->length) memory->offset = zl_min_size(memory->offset, (size_t)value);
     resize(cx, memory, (size_t)value, (size_t)value);
     return ZL_OPTION_DONE;
@@ -131,7 +145,7 @@ static zl_option_result set_memory_option(zl_context *cx, zl_stream *stream, zl_
 
 static int temporary_descriptor(zl_context *cx, zl_stream *stream, bool for_select) {
     memory_data *memory = data_of(stream);
-    return memory->file || move_to_file(cx, memory) ? zl_stream_descriptor(cx, memory->file, for_select, false) : -1;
+    return memory->in_file || move_to_file(cx, memory) ? memory->file.number : -1;
 }
 
 static void describe_temporary(zl_context *cx, zl_stream *stream, zl_array *facts) {
