@@ -1,10 +1,11 @@
 // Finding the files of include and require, and the table of those included so far.
 #include "request/lifecycle.h"
 
-#include "code/generation.h"
 #include "code/library.h"
+#include "code/text_cache.h"
 #include "code/unit_cache.h"
 #include "request/boot.h"
+#include "request/engine.h"
 #include "request/stream.h"
 #include "vm/builtin.h"
 
@@ -38,9 +39,8 @@ zl_parse_options zl_file_parse_options(zl_context *cx) {
 const zl_unit *zl_compile_text(zl_context *cx, const zl_string *source, const zl_string *name, bool starts_in_php) {
     zl_parse_options options = zl_file_parse_options(cx);
     options.starts_in_php = starts_in_php;
-    const zl_unit *unit = zl_compile(cx, source, zl_intern(cx, name->bytes, name->length), options);
-    zl_generation_count_dead(cx, unit->size + name->length);
-    return unit;
+    // Each request includes the same files of an archive again.
+    return zl_compile_cached(cx, source, name, options, cx->engine->options.serves_many && !starts_in_php);
 }
 
 // An archive that is compressed, or is a tar or a zip, does not start with its stub.
@@ -133,6 +133,23 @@ static bool was_included(zl_context *cx, zl_string *path) {
     return included;
 }
 
+// NULL if a read fails, so that no part of a script runs as if it were the whole.
+static zl_string *read_source(zl_context *cx, zl_stream *stream) {
+    struct stat status;
+    zl_stream_set_option(cx, stream, ZL_STREAM_SET_READ_BUFFER, 0);
+    bool has_size = zl_stream_stat(cx, stream, &status) && status.st_size > 0 && !stream->read_filters;
+    zl_buffer source = {0};
+    ssize_t length;
+    do {
+        size_t size = zl_max_size(ZL_STREAM_CHUNK_SIZE, source.length / 4);
+        length = zl_stream_read(cx, stream, zl_buffer_reserve(cx, &source, size), size);
+        if (length > 0) source.length += (size_t)length;
+    } while (length > 0);
+    if (length == 0 || (has_size && source.length >= (size_t)status.st_size)) return zl_buffer_finish(cx, &source);
+    zl_buffer_free(cx, &source);
+    return NULL;
+}
+
 static void read_stream(zl_context *cx, zl_string *path, search *found) {
     found->already_included = found->once && was_included(cx, path);
     if (found->already_included || cx->exception) return;
@@ -142,9 +159,8 @@ static void read_stream(zl_context *cx, zl_string *path, search *found) {
     zl_string *name = opened ? opened : path;
     if (stream) found->already_included = !add_included(cx, name) && found->once;
     if (stream && !found->already_included) {
-        zl_stream_set_option(cx, stream, ZL_STREAM_SET_READ_BUFFER, 0);
-        zl_string *source = zl_stream_read_all(cx, stream, SIZE_MAX);
-        if (!cx->exception) found->unit = zl_compile_text(cx, source, name, false);
+        zl_string *source = read_source(cx, stream);
+        if (source && !cx->exception) found->unit = zl_compile_text(cx, source, name, false);
         zl_string_release(cx, source);
     }
     zl_stream_close(cx, stream);

@@ -37,7 +37,7 @@ zl_array *zl_included_files(zl_context *cx);
 // Compiles a file and lists it as included. NULL, with errno set, if it cannot be read.
 const zl_unit *zl_open_script(zl_context *cx, const char *path);
 zl_parse_options zl_file_parse_options(zl_context *cx);
-// For text that is not a file, and is compiled afresh.
+// For text that is not a plain file.
 const zl_unit *zl_compile_text(zl_context *cx, const zl_string *source, const zl_string *name, bool starts_in_php);
 // The cached unit of an absolute path, or NULL with errno set. It does not count as included.
 const zl_unit *zl_unit_of_path(zl_context *cx, zl_string *path);

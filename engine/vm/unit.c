@@ -1,6 +1,7 @@
 // Running units: scripts, includes and eval, their declarations, and the destructors that end a request.
 #include "code/generation.h"
 #include "code/link.h"
+#include "code/text_cache.h"
 #include "vm/runtime.h"
 #include "vm/variables.h"
 
@@ -89,34 +90,11 @@ zl_value zl_run_included(zl_context *cx, const zl_unit *unit, zl_include_kind ki
     return run_unit(cx, unit, zl_script_frame(cx), (uint32_t)(kind + 1) << ZL_FRAME_INCLUDE_SHIFT);
 }
 
-typedef struct cached_eval {
-    zl_string *key; // The place, a NUL, then the source.
-    const zl_unit *unit;
-} cached_eval;
-
-// The same text from the same place compiles once, unless it declares something that must be new each time.
 static const zl_unit *compile_eval(zl_context *cx, const zl_frame *frame, zl_string *source) {
-    zl_generation *generation = cx->generation;
     zl_string *file =
         zl_string_format(cx, "%s(%u) : eval()'d code", frame->function->origin.file->bytes, zl_frame_line(frame));
-    zl_buffer key = {0};
-    zl_buffer_add(cx, &key, file->bytes, file->length + 1);
-    zl_buffer_add_byte(cx, &key, (char)(cx->settings.short_open_tag + 2 * (cx->settings.assertions < 0)));
-    zl_buffer_add_string(cx, &key, source);
-    const cached_eval *cached =
-        zl_shared_set_find(&generation->evals, key.bytes, key.length, zl_hash_bytes(key.bytes, key.length));
-    const zl_unit *unit = cached ? cached->unit : NULL;
-    if (!unit) {
-        unit = zl_compile(cx, source, file,
-                          (zl_parse_options){.starts_in_php = true, .short_open_tag = cx->settings.short_open_tag});
-        if (!unit->declares_anything) {
-            cached_eval entry = {zl_intern(cx, key.bytes, key.length), unit};
-            zl_shared_set_add(cx, &generation->evals, zl_generation_copy(cx, &entry, sizeof entry));
-        }
-        // Nothing says that the text will come again, so it all counts towards starting a new generation.
-        zl_generation_count_dead(cx, unit->size + key.length);
-    }
-    zl_buffer_free(cx, &key);
+    zl_parse_options options = {.starts_in_php = true, .short_open_tag = cx->settings.short_open_tag};
+    const zl_unit *unit = zl_compile_cached(cx, source, file, options, false);
     zl_string_release(cx, file);
     return unit;
 }
