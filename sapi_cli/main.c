@@ -57,23 +57,28 @@ static bool run_code(zl_context *cx, const char *name, const char *code) {
     return !code || zl_request_run(cx, &(zl_script){ZL_RUN_CODE, name, code, strlen(code)}) == ZL_COMPLETED;
 }
 
+static void set_line_number(zl_context *cx, size_t number) {
+    char digits[24];
+    zl_request_set_global(cx, "argi", digits, (size_t)snprintf(digits, sizeof digits, "%zu", number));
+    run_code(cx, "Command line run code", "$argi = (int) $argi;");
+}
+
+// An exit or an error ends the reading, and the end code still runs.
 static int process_lines(zl_context *cx, const command *line) {
-    if (!run_code(cx, "Command line begin code", line->begin_code)) return 0;
+    bool going = run_code(cx, "Command line begin code", line->begin_code);
     char *text = NULL;
     size_t capacity = 0, number = 0;
-    bool going = true;
     int status = 0;
     for (ssize_t length; going && (length = getline(&text, &capacity, stdin)) >= 0;) {
         while (length > 0 && (text[length - 1] == '\n' || text[length - 1] == '\r'))
             length--;
         zl_request_set_global(cx, "argn", text, (size_t)length);
-        if (number++ == 0) run_code(cx, "Command line run code", "$argi = 0;");
-        run_code(cx, "Command line run code", "$argi++;");
-        going = line->line_file ? !(status = command_run_script(cx, line, line->line_file))
-                                : run_code(cx, "Command line run code", line->line_code);
+        set_line_number(cx, ++number);
+        if (line->line_file) status = command_run_script(cx, line, line->line_file);
+        going = status == 0 && run_code(cx, "Command line run code", line->line_code);
     }
     free(text);
-    if (going) run_code(cx, "Command line end code", line->end_code);
+    run_code(cx, "Command line end code", line->end_code);
     return status;
 }
 
