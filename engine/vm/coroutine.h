@@ -1,4 +1,4 @@
-// What Reflection may ask about generators and fibers.
+// What extensions may ask about generators and fibers.
 #pragma once
 #include "vm/call.h"
 
@@ -9,6 +9,7 @@ zl_frame *zl_generator_frame(zl_object *generator);
 zl_object *zl_generator_innermost(zl_context *cx, zl_object *generator);
 ZL_MUST_USE zl_array *zl_generator_backtrace(zl_context *cx, zl_object *generator, uint32_t options);
 
+bool zl_in_fiber(zl_context *cx);
 // The innermost frame of a fiber that has started and not ended, else NULL.
 zl_frame *zl_fiber_frame(zl_context *cx, zl_object *fiber);
 // Borrowed; undefined once it has ended.

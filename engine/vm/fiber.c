@@ -68,6 +68,10 @@ static fiber *fiber_of(const zl_object *object) {
     return ZL_DATA(fiber, object);
 }
 
+bool zl_in_fiber(zl_context *cx) {
+    return ZL_STATE(cx, fiber_state)->current;
+}
+
 uint32_t *zl_fiber_blocks(zl_context *cx) {
     return &ZL_STATE(cx, fiber_state)->blocks;
 }

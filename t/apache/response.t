@@ -44,6 +44,9 @@ is( GET_BODY( script( 'edited', "echo $_;" ) ), $_, "edit $_ is seen at once" ) 
 
 script( 'part', 'echo isset($seen) ? "again" : "fresh"; $seen = 1;' );
 is( GET_BODY( script( 'virtual', 'virtual("part.php"); virtual("part.php");' ) ), 'freshagain', 'virtual() shares the request' );
+script( 'pause', 'try { Fiber::suspend(); } catch (FiberError) { echo "refused"; }' );
+script( 'fiber', '(new Fiber(fn() => virtual("pause.php")))->start();' );
+is( GET_BODY( script( 'outer', 'virtual("fiber.php");' ) ), 'refused', 'a fiber cannot be suspended across virtual()' );
 is( GET_BODY( page( 'page.shtml', '<!--#include virtual="part.php" -->' x 2 ) ), 'freshfresh', 'an include has its own' );
 
 done_testing();

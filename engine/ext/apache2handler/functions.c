@@ -3,6 +3,8 @@
 #include "request/output.h"
 #include "request/response.h"
 #include "vm/builtin.h"
+#include "vm/coroutine.h"
+#include "vm/runtime.h"
 
 #include <stdlib.h>
 
@@ -128,7 +130,11 @@ static bool fn_virtual(zl_context *cx, zl_string *uri) {
     zl_response_flush(cx);
     if (cx->exception || !zl_check_depth(cx)) return false;
     if (zl_response_of(cx)->finished) return check_subrequest(cx, uri, "the response has ended");
+    // The server's frames must be left in the order of their entry, so a fiber that holds some cannot be suspended.
+    bool blocks = zl_in_fiber(cx);
+    *zl_fiber_blocks(cx) += blocks;
     const char *problem = server_of(cx)->include(host_data_of(cx), uri->bytes);
+    *zl_fiber_blocks(cx) -= blocks;
     if (!cx->request->nested_bail_out) return check_subrequest(cx, uri, problem);
     cx->request->nested_bail_out = false;
     zl_bail_out(cx);
