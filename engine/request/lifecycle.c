@@ -287,8 +287,14 @@ static void shut_extensions_down(zl_context *cx) {
     run_hooks(cx, ZL_HOOK_REQUEST_SHUTDOWN, true);
 }
 
+// A wrapper that opens another stream each time it fails to close one would outlast every time limit. What is given up
+// on here still goes with the request's clean-ups.
 static void close_resources(zl_context *cx) {
-    while (cx->newest_resource && !run_step(cx, zl_resources_close_all)) {
+    enum { MOST_SETBACKS = 3 };
+    for (int setbacks = 0; cx->newest_resource && setbacks < MOST_SETBACKS;) {
+        int64_t newest = cx->last_resource_id;
+        if (run_step(cx, zl_resources_close_all)) return;
+        setbacks += cx->last_resource_id != newest;
     }
 }
 

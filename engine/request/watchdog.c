@@ -160,7 +160,7 @@ void zl_timer_stop(zl_context *cx) {
     zl_timer *timer = &cx->request->worker->timer;
     pthread_mutex_lock(&timer->lock);
     timer->running = timer->terminated = false;
-    timer->sample_period = 0;
+    timer->sample_period = timer->slow_after = 0;
     pthread_mutex_unlock(&timer->lock);
 }
 
