@@ -29,7 +29,12 @@ static void encode_float(zl_context *cx, json_encoder *encoder, double number, b
     char *exponent = memchr(text, 'E', length);
     if (exponent) *exponent = 'e';
     zl_buffer_add_span(cx, &encoder->out, text, text + length);
-    if (keep_fraction && !memchr(text, '.', length)) zl_buffer_add_text(cx, &encoder->out, ".0");
+    if (memchr(text, '.', length)) return;
+    if (cx->settings.serialize_precision == 0) {
+        zl_buffer_add_text(cx, &encoder->out, ".0e+0");
+    } else if (keep_fraction) {
+        zl_buffer_add_text(cx, &encoder->out, ".0");
+    }
 }
 
 static char *write_unit(char *out, uint32_t unit) {

@@ -59,6 +59,16 @@ ZL_INLINE void write_number(zl_context *cx, zl_buffer *out, char tag, int64_t nu
     out->length = (size_t)(put_number(zl_buffer_reserve(cx, out, 32), tag, number, last) - out->bytes);
 }
 
+static void write_float(zl_context *cx, zl_buffer *out, double number) {
+    char text[ZL_FLOAT_TEXT_SIZE];
+    size_t length = zl_format_float(text, number, cx->settings.serialize_precision);
+    zl_buffer_add_text(cx, out, "d:");
+    zl_buffer_add(cx, out, text, length);
+    // With a precision of 0, even one digit before the point is too many to go without an exponent.
+    if (cx->settings.serialize_precision == 0 && !strpbrk(text, ".N")) zl_buffer_add_text(cx, out, ".0E+0");
+    zl_buffer_add_byte(cx, out, ';');
+}
+
 ZL_INLINE void write_quoted(zl_context *cx, zl_buffer *out, char tag, const zl_string *string, char last) {
     char *at = put_number(zl_buffer_reserve(cx, out, string->length + 32), tag, (int64_t)string->length, ':');
     *at = '"';
@@ -263,11 +273,7 @@ void zl_serialize(zl_context *cx, zl_serializer *serializer, zl_buffer *out, zl_
     case ZL_INT: write_number(cx, out, 'i', value.integer, ';'); break;
     case ZL_RESOURCE: write_number(cx, out, 'i', 0, ';'); break;
     case ZL_STRING: write_quoted(cx, out, 's', value.string, ';'); break;
-    case ZL_FLOAT:
-        zl_buffer_add_text(cx, out, "d:");
-        zl_buffer_add_float(cx, out, value.real, cx->settings.serialize_precision);
-        zl_buffer_add_byte(cx, out, ';');
-        break;
+    case ZL_FLOAT: write_float(cx, out, value.real); break;
     case ZL_ARRAY:
         zl_buffer_add_text(cx, out, "a:");
         if (zl_check_depth(cx)) write_elements(cx, serializer, out, zl_array_retain(value.array), NULL);
