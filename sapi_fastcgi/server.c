@@ -153,8 +153,11 @@ void exchange_finish(void *data, const char *bytes, size_t length, bool early) {
 }
 
 bool exchange_log(exchange *self, const char *message) {
-    return !self->is_finished && self->gateway.logs_to_server &&
-           fastcgi_queue(&self->connection, FASTCGI_ERRORS, message, strlen(message));
+    if (self->is_finished || !self->gateway.logs_to_server) return false;
+    // The web server sees one stream, not records.
+    if (self->has_logged) fastcgi_queue(&self->connection, FASTCGI_ERRORS, "; ", strlen("; "));
+    self->has_logged = true;
+    return fastcgi_queue(&self->connection, FASTCGI_ERRORS, message, strlen(message));
 }
 
 const char *exchange_find_script(exchange *self, const char *missing) {
@@ -181,7 +184,7 @@ static void serve_connection(exchange *self, int connection) {
     set_has_socket(self, true);
     while (self->has_socket) {
         if (fastcgi_receive(&self->connection, &self->gateway)) {
-            self->is_finished = false;
+            self->is_finished = self->has_logged = false;
             self->server->options.respond(self);
             exchange_finish(self, NULL, 0, false);
         } else {

@@ -14,6 +14,7 @@ typedef struct exchange {
     pthread_mutex_t lock; // Held to change `has_socket`, and by the host for what it shares with other threads.
     bool has_socket;
     bool is_finished; // The response has ended.
+    bool has_logged;
     struct exchange *next;
     fastcgi connection;
 } exchange;
