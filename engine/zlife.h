@@ -123,6 +123,8 @@ typedef struct zl_request_setting {
     const char *name;
     const char *value;
     bool admin; // May change any setting, and scripts cannot change it back.
+    bool
+        from_site; // From a file that scripts may be able to write, such as .htaccess: it can only narrow open_basedir.
 } zl_request_setting;
 
 // Before the first request: makes these hold for every request, `extension` and `disable_functions` among them.
@@ -142,7 +144,6 @@ typedef struct zl_request_options {
     const char *authorization;
     const char *content_type;
     int64_t content_length; // 0 when unknown.
-    int protocol;           // 1000 * major + minor.
     int status;             // The response's so far; 0 for 200.
     int64_t start_time;     // Microseconds since 1970; 0 for now.
     const char *script;     // The main script's path.

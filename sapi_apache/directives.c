@@ -63,7 +63,8 @@ static const char *set_setting(cmd_parms *command, void *settings, const char *n
     } else if (ap_cstr_casecmp(value, "none") == 0) {
         value = "";
     }
-    put_setting(settings, (zl_request_setting){name, value, kind->admin});
+    bool in_htaccess = !(command->override & (RSRC_CONF | ACCESS_CONF));
+    put_setting(settings, (zl_request_setting){name, value, kind->admin, in_htaccess});
     return NULL;
 }
 

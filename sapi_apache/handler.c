@@ -53,7 +53,6 @@ static zl_request_options options_for(zlife_exchange *exchange) {
         .authorization = apr_table_get(r->headers_in, "Authorization"),
         .content_type = apr_table_get(r->headers_in, "Content-Type"),
         .content_length = length ? apr_atoi64(length) : 0,
-        .protocol = r->proto_num,
         .status = r->status,
         .start_time = r->request_time,
         .script = r->filename,

@@ -346,7 +346,6 @@ static bool run_scripts(exchange *request) {
         .authorization = http_header(connection, "Authorization"),
         .content_type = http_header(connection, "Content-Type"),
         .content_length = connection->content_length,
-        .protocol = connection->version,
         .script = *request->file ? request->file : server->router,
         .enters_script_folder = true,
     };

@@ -286,6 +286,11 @@ static void apply_local_setting(zl_context *cx, const char *name, zl_string *val
     if (setting) zl_ini_change(cx, setting, value, authority, ZL_INI_HOST);
 }
 
+static void read_site_entry(zl_context *cx, void *data, zl_string *name, zl_string *offset, zl_value value) {
+    const zl_native_ini *setting = offset ? NULL : zl_ini_find(cx, name->bytes, name->length);
+    if (setting) zl_ini_change_for_site(cx, setting, value.string);
+}
+
 static void read_user_entry(zl_context *cx, void *data, zl_string *name, zl_string *offset, zl_value value) {
     if (!offset) apply_local_setting(cx, name->bytes, value.string, ZL_INI_PERDIR);
 }
@@ -312,14 +317,8 @@ static ssize_t folder_prefix(const char *folder, const char *path) {
     return strncmp(folder, path, length) == 0 && path[length] == '/' ? (ssize_t)length : -1;
 }
 
-void zl_configuration_apply_local(zl_context *cx) {
+static void apply_sections(zl_context *cx, const char *script) {
     const zl_request_options *options = &cx->request->options;
-    const char *script = options->script;
-    if (!script || !options->host->variable) return;
-    if (zl_current_sapi(cx) == ZL_SAPI_FPM) {
-        apply_parameter(cx, (zl_ini_reader){.file = "PHP_VALUE", .entry = read_user_entry});
-        apply_parameter(cx, (zl_ini_reader){.file = "PHP_ADMIN_VALUE", .entry = read_admin_entry});
-    }
     const char *host = options->host->variable(options->host_data, "SERVER_NAME");
     for (uint32_t i = 0; i < cx->engine->configured.count; i++) {
         const zl_configured *entry = &cx->engine->configured.items[i];
@@ -333,14 +332,29 @@ void zl_configuration_apply_local(zl_context *cx) {
         apply_local_setting(cx, entry->name, value, ZL_INI_SYSTEM);
         zl_string_release(cx, value);
     }
+}
 
+// From the document root down to the script's folder.
+static void apply_user_files(zl_context *cx, const char *script) {
+    const zl_request_options *options = &cx->request->options;
     const char *name = zl_ini_text(cx, ZL_INI(user_ini_filename));
     const char *root = options->host->variable(options->host_data, "DOCUMENT_ROOT");
     if (!*name || !root) return;
     ssize_t start = folder_prefix(root, script);
     for (const char *end = start < 0 ? strrchr(script, '/') : script + start; end; end = strchr(end + 1, '/')) {
         zl_string *path = zl_string_format(cx, "%.*s/%s", (int)(end - script), script, name);
-        parse_file(cx, (zl_ini_reader){.entry = read_user_entry}, path->bytes);
+        parse_file(cx, (zl_ini_reader){.entry = read_site_entry}, path->bytes);
         zl_string_release(cx, path);
     }
+}
+
+void zl_configuration_apply_local(zl_context *cx) {
+    const zl_request_options *options = &cx->request->options;
+    if (!options->script || !options->host->variable) return;
+    if (zl_current_sapi(cx) == ZL_SAPI_FPM) {
+        apply_parameter(cx, (zl_ini_reader){.file = "PHP_VALUE", .entry = read_user_entry});
+        apply_parameter(cx, (zl_ini_reader){.file = "PHP_ADMIN_VALUE", .entry = read_admin_entry});
+    }
+    apply_sections(cx, options->script);
+    apply_user_files(cx, options->script);
 }

@@ -33,9 +33,24 @@
 //@ ini syslog.ident = "php" system
 //@ ini syslog.filter = "no-ctrl" all on_change(check_syslog_filter)
 
+//@ state
+typedef struct log_state {
+    zl_string *allowed_path; // What open_basedir let error_log mean, which chdir() must not move. May be NULL.
+} log_state;
+
 static bool check_log_path(zl_context *cx, zl_string *value, zl_ini_stage stage) {
-    if (!value || value->length == 0 || zl_string_is(value, "syslog") || zl_ini_is_trusted(cx)) return true;
-    return zl_path_allowed(cx, value->bytes, true);
+    zl_string *allowed = NULL;
+    bool is_file = value && value->length > 0 && !zl_string_is(value, "syslog");
+    if (is_file && zl_has_open_basedir(cx) && !zl_ini_is_trusted(cx)) {
+        char buffer[PATH_MAX];
+        const char *path = zl_path_resolve(cx, value->bytes, buffer);
+        if (!path) return false;
+        allowed = zl_string_from_c(cx, path);
+    }
+    log_state *state = ZL_STATE(cx, log_state);
+    zl_string_release(cx, state->allowed_path);
+    state->allowed_path = allowed;
+    return true;
 }
 
 static bool check_syslog_filter(zl_context *cx, zl_string *value, zl_ini_stage stage) {
@@ -93,7 +108,8 @@ bool zl_log_to_file(zl_context *cx, const char *path, const char *message) {
 }
 
 void zl_log(zl_context *cx, int priority, const char *message) {
-    const char *path = zl_ini_text(cx, ZL_INI(error_log));
+    const log_state *state = ZL_STATE_IF_USED(cx, log_state);
+    const char *path = state && state->allowed_path ? state->allowed_path->bytes : zl_ini_text(cx, ZL_INI(error_log));
     if (strcmp(path, "syslog") == 0) {
         zl_syslog(cx, priority, message, strlen(message));
     } else if (!*path || !zl_log_to_file(cx, path, message)) {

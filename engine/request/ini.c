@@ -62,7 +62,11 @@ void zl_ini_request_startup(zl_context *cx) {
         const zl_native_ini *setting = zl_ini_find(cx, given->name, strlen(given->name));
         if (!setting) continue;
         zl_string *value = zl_string_from_c(cx, given->value);
-        zl_ini_change(cx, setting, value, given->admin ? ZL_INI_SYSTEM : ZL_INI_PERDIR, ZL_INI_HOST);
+        if (given->from_site) {
+            zl_ini_change_for_site(cx, setting, value);
+        } else {
+            zl_ini_change(cx, setting, value, given->admin ? ZL_INI_SYSTEM : ZL_INI_PERDIR, ZL_INI_HOST);
+        }
         zl_string_release(cx, value);
     }
 }
@@ -144,6 +148,11 @@ bool zl_ini_change(zl_context *cx, const zl_native_ini *setting, zl_string *valu
     bool accepted = zl_ini_set(cx, setting, value, stage);
     change->by_admin = false;
     return accepted;
+}
+
+// A script can write those files, so they have no more power over open_basedir than it has.
+void zl_ini_change_for_site(zl_context *cx, const zl_native_ini *setting, zl_string *value) {
+    zl_ini_change(cx, setting, value, ZL_INI_PERDIR, setting == ZL_INI(open_basedir) ? ZL_INI_RUNTIME : ZL_INI_HOST);
 }
 
 bool zl_ini_is_trusted(zl_context *cx) {

@@ -27,6 +27,8 @@ uint32_t zl_ini_access(zl_context *cx, const zl_native_ini *setting);
 // As zl_ini_set(), for a caller with this ZL_INI_* authority. What ZL_INI_SYSTEM sets, nothing less can change.
 bool zl_ini_change(zl_context *cx, const zl_native_ini *setting, zl_string *value, uint32_t authority,
                    zl_ini_stage stage);
+// For .htaccess and .user.ini.
+void zl_ini_change_for_site(zl_context *cx, const zl_native_ini *setting, zl_string *value);
 // For an on_change function: whether php.ini or php_admin_value gives the value, and not a script or an .htaccess.
 bool zl_ini_is_trusted(zl_context *cx);
 // From an on_change function that accepts the change: the value to store in place of the one asked for.

@@ -43,9 +43,10 @@ static bool change_open_basedir(zl_context *cx, zl_string *value, zl_ini_stage s
         if (fixed.length) zl_buffer_add_byte(cx, &fixed, ':');
         zl_buffer_add_text(cx, &fixed, resolved);
     }
+    zl_string *narrower = zl_buffer_finish(cx, &fixed);
     basedir_state *state = ZL_STATE(cx, basedir_state);
     zl_string_release(cx, state->list);
-    state->list = zl_buffer_finish(cx, &fixed);
+    state->list = narrower;
     return true;
 }
 

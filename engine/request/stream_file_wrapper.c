@@ -149,7 +149,6 @@ static bool move_across_devices(zl_context *cx, const char *from, const char *to
 static bool rename_file(zl_context *cx, zl_stream_target *target, const char *to) {
     char from_buffer[PATH_MAX];
     char to_buffer[PATH_MAX];
-    if (strncasecmp(to, "file://", 7) == 0) to += 7;
     if (!zl_path_allowed(cx, target->path, true) || !zl_path_allowed(cx, to, true)) return false;
     const char *source = zl_path_absolute(cx, target->path, from_buffer);
     const char *destination = zl_path_absolute(cx, to, to_buffer);

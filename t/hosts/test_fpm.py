@@ -115,6 +115,27 @@ class Configuration(Pool):
         self.assertEqual(reply.body, "8 32M me 0")
         self.assertEqual(self.ask("/a/show.php").body, "8 32M  1")
 
+    def test_user_ini_can_only_narrow_open_basedir(self) -> None:
+        for name, value in ("wider", "/"), ("emptied", ""), ("narrower", f"{self.folder}/narrower"):
+            self.write(f"{name}/.user.ini", f'open_basedir = "{value}"')
+            self.write(f"{name}/show.php", "<?php echo ini_get('open_basedir');")
+        self.serve(f"php_value[open_basedir] = {self.folder}")
+        self.assertEqual([self.ask(f"/{name}/show.php").body for name in ("wider", "emptied", "narrower")],
+                         [str(self.folder), str(self.folder), f"{self.folder}/narrower"])
+        self.assertEqual(self.ask("/wider/show.php", PHP_VALUE="open_basedir=/").body, "/")
+
+    def test_logged_messages_stay_apart(self) -> None:
+        self.write("log.php", "<?php error_log('one'); error_log('two');")
+        self.serve()
+        self.assertEqual([self.ask("/log.php").errors for _ in range(2)], ["PHP message: one; PHP message: two"] * 2)
+
+    def test_text_from_a_wrapper_compiles_once_and_edits_are_seen(self) -> None:
+        self.write("main.php", "<?php include 'php://filter/resource=part.php'; echo part(), part();")
+        self.serve()
+        for word in "a", "b", "a", "a":
+            self.write("part.php", f"<?php function part() {{ static $count = 0; return '{word}' . ++$count; }}")
+            self.assertEqual(self.ask("/main.php").body, f"{word}1{word}2")
+
     def test_only_listed_extensions_run(self) -> None:
         self.write("upload.jpg", "<?php echo 'ran';")
         self.serve()
