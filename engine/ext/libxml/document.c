@@ -248,6 +248,11 @@ static void adopt_tree(const adoption *move, xmlNodePtr root) {
 
 void zl_xml_adopt(zl_context *cx, zl_xml_document *from, zl_xml_document *to, xmlNodePtr node) {
     if (from == to) return;
+    // A reader may point at what moves, and does not know its new document: that one frees nothing in this request.
+    if (from->readers) {
+        to->readers++;
+        to->users++;
+    }
     from->users++;
     to->version += from->version + 1;
     adopt_tree(&(adoption){from, to}, node);

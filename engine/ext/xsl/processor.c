@@ -202,21 +202,32 @@ static outcome outcome_of(zl_context *cx, const processor *state, xmlDocPtr tree
     return result;
 }
 
-// The source's own tree, held, if the library will take nothing out of it and no PHP function will see it. Else NULL.
-static zl_xml_handle *borrow_source(zl_context *cx, zl_object *self, zl_object *source) {
+// Whether the library will take nothing out of the source's own tree, and no PHP function will see it.
+static bool can_borrow(zl_object *self, const zl_xml_document *source) {
     const processor *state = processor_of(self);
+    if (source->tree->intSubset || source->is_modern || source->readers || state->is_busy || !state->stylesheet ||
+        state->callbacks.allowed || state->callbacks.namespaced || state->callbacks.allows_all ||
+        zl_is(zl_deref(self->slots[SLOT_XINCLUDE]), ZL_TRUE))
+        return false;
+    for (xsltStylesheetPtr part = state->stylesheet; part; part = xsltNextImport(part)) {
+        if (part->stripSpaces || part->keys) return false;
+    }
+    return true;
+}
+
+// The tree to transform, held: the source's own or a copy. NULL if there is none.
+static zl_xml_handle *take_source(zl_context *cx, zl_object *self, zl_object *source) {
     zl_xml_document *document;
     const xmlNode *node = zl_xml_node_of(source, &document);
-    if (!node || !node->doc || node->doc->intSubset || document->is_modern || document->readers || state->is_busy ||
-        !state->stylesheet || state->callbacks.allowed || state->callbacks.namespaced || state->callbacks.allows_all ||
-        zl_is(zl_deref(self->slots[SLOT_XINCLUDE]), ZL_TRUE))
-        return NULL;
-    for (xsltStylesheetPtr part = state->stylesheet; part; part = xsltNextImport(part)) {
-        if (part->stripSpaces || part->keys) return NULL;
+    if (node && node->doc && can_borrow(self, document)) {
+        zl_xml_enter(cx);
+    } else {
+        xmlDocPtr copy = copy_of_argument(cx, self, source);
+        if (!copy) return NULL;
+        document = zl_xml_document_new(cx, copy);
     }
-    zl_xml_enter(cx);
     document->readers++;
-    return zl_xml_acquire(cx, document, (xmlNodePtr)node->doc);
+    return zl_xml_acquire(cx, document, (xmlNodePtr)document->tree);
 }
 
 // The library numbers the elements for sorting, which a later change would make wrong.
@@ -230,27 +241,24 @@ static void return_source(zl_context *cx, zl_xml_handle *handle) {
 
 static outcome transform(zl_context *cx, zl_object *self, zl_object *source, bool wants_document) {
     processor *state = processor_of(self);
-    zl_xml_handle *borrowed = cx->exception ? NULL : borrow_source(cx, self, source);
-    xmlDocPtr tree = borrowed ? borrowed->document->tree : copy_of_argument(cx, self, source);
-    if (tree && !state->stylesheet)
+    zl_xml_handle *input = cx->exception ? NULL : take_source(cx, self, source);
+    if (!input) return (outcome){0};
+    if (!state->stylesheet) {
         zl_throw(cx, ZL_ERROR, "XSLTProcessor::%s() can only be called after a stylesheet has been imported",
                  cx->frame->function->name->bytes);
-    if (!tree || cx->exception) {
-        xmlFreeDoc(tree);
+        return_source(cx, input);
         return (outcome){0};
     }
-    // PHP functions get copies of nodes, which belong to this empty document.
+    // The Dom classes cannot show the library's form of a tree: PHP functions get copies, in this empty document.
     zl_xml_document *original;
     zl_xml_node_of(source, &original);
-    zl_object *scratch = zl_dom_new_document(cx, xmlNewDoc(NULL), original->is_modern);
-    state->callbacks.document = zl_dom_document(scratch);
+    zl_object *scratch = original->is_modern ? zl_dom_new_document(cx, xmlNewDoc(NULL), true) : NULL;
+    state->callbacks.document = scratch ? zl_dom_document(scratch) : input->document;
     char *timings = NULL;
     size_t length = 0;
     FILE *profile = state->profile ? open_memstream(&timings, &length) : NULL;
     state->is_busy = true;
-    xmlDocPtr output = apply(cx, self, tree, profile);
-    if (borrowed) return_source(cx, borrowed);
-    if (!borrowed) xmlFreeDoc(tree);
+    xmlDocPtr output = apply(cx, self, input->document->tree, profile);
     outcome result = outcome_of(cx, state, output, wants_document);
     if (profile) fclose(profile);
     zl_string *report = timings ? zl_string_new(cx, timings, length) : NULL;
@@ -261,6 +269,7 @@ static outcome transform(zl_context *cx, zl_object *self, zl_object *source, boo
     state->callbacks.returned = NULL;
     zl_array_release(cx, returned);
     zl_object_release(cx, scratch);
+    return_source(cx, input);
     zl_xml_leave(cx);
     return result;
 }
