@@ -123,8 +123,8 @@ typedef struct zl_request_setting {
     const char *name;
     const char *value;
     bool admin; // May change any setting, and scripts cannot change it back.
-    bool
-        from_site; // From a file that scripts may be able to write, such as .htaccess: it can only narrow open_basedir.
+    // From a file that scripts may be able to write, such as .htaccess: it can only narrow open_basedir.
+    bool from_site;
 } zl_request_setting;
 
 // Before the first request: makes these hold for every request, `extension` and `disable_functions` among them.

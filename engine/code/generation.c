@@ -83,6 +83,10 @@ typedef struct dead_code {
     size_t size;
 } dead_code;
 
+void zl_generation_abandon(zl_context *cx, size_t earlier_size) {
+    atomic_fetch_add(&cx->generation->dead_bytes, zl_generation_size(cx) - earlier_size);
+}
+
 void zl_generation_count_dead(zl_context *cx, size_t size) {
     // PHP frees such code at once, so a script that fits its limit there gets this much for nothing.
     enum { ALLOWANCE = 128 << 20 };

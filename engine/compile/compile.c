@@ -73,6 +73,7 @@ typedef struct workspace {
     zl_arena arena;
     zl_cleanup cleanup;
     zl_compiler compiler;
+    size_t size_before; // The generation's, while a compilation is under way; else 0.
     struct workspace *next_idle;
 } workspace;
 
@@ -82,8 +83,10 @@ typedef struct compile_state {
     workspace *idle;
 } compile_state;
 
-static void free_arena(void *arena) {
-    zl_arena_free(arena);
+static void close_workspace(void *data) {
+    workspace *space = data;
+    zl_arena_free(&space->arena);
+    if (space->size_before) zl_generation_abandon(space->compiler.cx, space->size_before);
 }
 
 static workspace *take_workspace(zl_context *cx) {
@@ -94,7 +97,7 @@ static workspace *take_workspace(zl_context *cx) {
         return space;
     }
     space = zl_alloc_zeroed(cx, sizeof *space);
-    zl_cleanup_register(cx, &space->cleanup, free_arena, &space->arena);
+    zl_cleanup_register(cx, &space->cleanup, close_workspace, space);
     return space;
 }
 
@@ -129,12 +132,12 @@ static zl_parse_result parse_within_limit(zl_context *cx, zl_arena *arena, const
 
 static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string *file, const char *extension,
                               zl_parse_options options) {
-    size_t size_before = zl_generation_size(cx);
     workspace *space = take_workspace(cx);
     zl_unit *unit = zl_generation_alloc(cx, sizeof *unit);
     unit->file = file;
     zl_compiler *compiler = &space->compiler;
     *compiler = (zl_compiler){.cx = cx, .arena = &space->arena, .file = file, .extension = extension, .unit = unit};
+    space->size_before = zl_generation_size(cx) - sizeof *unit;
 
     zl_parse_result parsed = parse_within_limit(cx, &space->arena, source, options);
     for (uint32_t i = 0; i < parsed.warnings.count; i++) {
@@ -154,7 +157,8 @@ static const zl_unit *compile(zl_context *cx, const zl_string *source, zl_string
     unit->declaration_count = compiler->declarations.count;
     unit->declarations =
         zl_generation_copy(cx, compiler->declarations.items, unit->declaration_count * sizeof(zl_early_declaration));
-    unit->size += zl_generation_size(cx) - size_before;
+    unit->size += zl_generation_size(cx) - space->size_before;
+    space->size_before = 0;
     return_workspace(cx, space);
     return unit;
 }

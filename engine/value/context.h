@@ -161,6 +161,8 @@ zl_string *zl_find_interned(zl_context *cx, const char *bytes, size_t length);
 // A static copy of a value made of scalars, strings and arrays.
 zl_value zl_intern_value(zl_context *cx, zl_value value);
 size_t zl_generation_size(zl_context *cx);
+// Counts all that was added since it had that size as dead.
+void zl_generation_abandon(zl_context *cx, size_t earlier_size);
 uint32_t zl_new_slot(zl_context *cx);
 uint32_t zl_new_class_id(zl_context *cx);
 

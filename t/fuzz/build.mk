@@ -72,7 +72,8 @@ $(BUILD)/fuzz/parsers: $(call instrumented,$(PARSER_OBJECTS)) $(filter-out $(PAR
 
 define fuzzed_extension
 $(BUILD)/fuzz/objects/engine/ext/$(1)/%.o $(BUILD)/fuzz/generated/engine/ext/$(1)/%.o: private CFLAGS += $($(1)_FLAGS)
-$(BUILD)/fuzz/ext/$(1).so: $(call instrumented,$($(1)_OBJECTS)) $($(1)_NEEDS:%=$(BUILD)/fuzz/ext/%.so)
+$(BUILD)/fuzz/ext/$(1).so: $(call instrumented,$(call objects_of,$(wildcard engine/ext/$(1)/*.c))) \
+		$($(1)_NEEDS:%=$(BUILD)/fuzz/ext/%.so)
 	@mkdir -p $$(@D)
 	@echo "  LD $$@"
 	@$(CC) -shared $(LDFLAGS) -Wl,-soname,$(1).so,-rpath,'$$$$ORIGIN' $$^ $($(1)_LIBS) -o $$@

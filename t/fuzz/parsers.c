@@ -2,6 +2,7 @@
 #include "sapi_fastcgi/protocol.h"
 #include "zlife.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@ typedef struct input {
 // libFuzzer passes no data of ours.
 static zl_engine *engine;
 static const char *target;
+static bool has_parsed; // The script has come to its end for some input.
 
 static size_t read_body(void *data, char *bytes, size_t size) {
     input *rest = data;
@@ -23,14 +25,15 @@ static size_t read_body(void *data, char *bytes, size_t size) {
     return size;
 }
 
-static bool drop_output(void *data, const char *bytes, size_t length) {
+static bool watch_output(void *data, const char *bytes, size_t length) {
+    has_parsed |= memmem(bytes, length, "parsed", strlen("parsed")) != NULL;
     return true;
 }
 
 static void drop_log(void *data, int priority, const char *message) {
 }
 
-static const zl_host host = {.read_body = read_body, .write = drop_output, .log = drop_log};
+static const zl_host host = {.read_body = read_body, .write = watch_output, .log = drop_log};
 
 static bool is_target(const char *name) {
     return strcmp(target, name) == 0;
@@ -82,6 +85,9 @@ static void feed_request(input given) {
 // What the engine keeps is known only to its own mappings, where LeakSanitizer does not look.
 static void shut_down(void) {
     zl_engine_shutdown(engine);
+    if (has_parsed || is_target("fastcgi") || is_target("source")) return;
+    (void)fputs("The script failed for every input, so nothing was tested\n", stderr);
+    _exit(1);
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {

@@ -125,6 +125,7 @@ function seeds(): array
 
 if (isset($target)) {
     parse($target, $input);
+    echo 'parsed';
     return;
 }
 foreach (seeds() as $target => $seeds) {
