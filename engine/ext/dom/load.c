@@ -404,6 +404,26 @@ static void end_reading(zl_context *cx, zl_xml_handle *handle) {
     zl_xml_leave(cx);
 }
 
+// The library would do this itself, but looks at the doctype again after a stream wrapper may have removed it.
+static bool load_external_subset(xmlDocPtr tree) {
+    const xmlDtd *doctype = tree->intSubset;
+    if (!doctype || tree->extSubset || (!doctype->SystemID && !doctype->ExternalID)) return true;
+    xmlChar *public_id = xmlStrdup(doctype->ExternalID);
+    xmlChar *system_id = xmlStrdup(doctype->SystemID);
+    xmlChar *location = system_id ? xmlBuildURI(system_id, tree->URL) : NULL;
+    xmlDtdPtr subset = location || !system_id ? xmlParseDTD(public_id, location) : NULL;
+    if (!subset) zl_xml_report(NULL, "Could not load the external subset \"%s\"\n", system_id ?: public_id);
+    if (tree->extSubset) {
+        xmlFreeDtd(subset);
+    } else {
+        tree->extSubset = subset;
+    }
+    xmlFree(location);
+    xmlFree(system_id);
+    xmlFree(public_id);
+    return tree->extSubset;
+}
+
 //@ function DOMDocument::validate(): ~bool
 //@ function Dom\XMLDocument::validate(): bool
 static bool document_validate(zl_context *cx, zl_object *self) {
@@ -411,7 +431,8 @@ static bool document_validate(zl_context *cx, zl_object *self) {
     if (!handle) return false;
     xmlValidCtxtPtr validator = xmlNewValidCtxt();
     validator->error = validator->warning = zl_xml_report;
-    bool is_valid = xmlValidateDocument(validator, handle->document->tree);
+    bool is_valid =
+        load_external_subset(handle->document->tree) && xmlValidateDocument(validator, handle->document->tree);
     xmlFreeValidCtxt(validator);
     end_reading(cx, handle);
     return is_valid;
