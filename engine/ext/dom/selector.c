@@ -389,13 +389,17 @@ static bool matches_any(const matcher *match, const selector *list, const xmlNod
 
 typedef enum search { FIRST_BELOW, ALL_BELOW, NEAREST_ABOVE, ITSELF } search;
 
+static void free_arena(void *arena) {
+    zl_arena_free(arena);
+}
+
 static zl_array *find(zl_context *cx, zl_object *self, const zl_string *text, search where) {
     zl_array *found = zl_array_new(cx, 0);
     xmlNodePtr root = zl_dom_node(cx, self);
     if (!root) return found;
     reader *in = zl_alloc(cx, sizeof *in);
     *in = (reader){cx, .at = text->bytes, .is_quirky = zl_dom_document(self)->is_quirky};
-    zl_cleanup_register(cx, &in->cleanup, (void (*)(void *))zl_arena_free, &in->arena);
+    zl_cleanup_register(cx, &in->cleanup, free_arena, &in->arena);
     const selector *list = read_list(in, false);
     if (in->unsupported && is_word(in->unsupported, "blank")) {
         zl_dom_throw(cx, ZL_DOM_NOT_SUPPORTED,
