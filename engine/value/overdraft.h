@@ -5,5 +5,8 @@
 
 enum { ZL_OVERDRAFT = 1 << 20 };
 
-// The VM defines it.
+// The VM defines these.
+
 bool zl_may_overdraw(zl_context *cx);
+// For a handler, which runs in no frame of its own: it may overdraw while this count is above 0.
+uint32_t *zl_overdraft_permits(zl_context *cx);

@@ -211,7 +211,18 @@ void zl_handle_interrupts(zl_context *cx) {
     if (cx->heap.claimed > cx->heap.limit) zl_heap_claim(cx, 0); // Calls in an overdraft.
 }
 
+//@ state
+typedef struct overdraft_state {
+    uint32_t permits;
+} overdraft_state;
+
+uint32_t *zl_overdraft_permits(zl_context *cx) {
+    return &ZL_STATE(cx, overdraft_state)->permits;
+}
+
 bool zl_may_overdraw(zl_context *cx) {
+    const overdraft_state *state = ZL_STATE_IF_USED(cx, overdraft_state);
+    if (state && state->permits > 0) return true;
     const char *extension = cx->frame && !cx->hidden_frames ? cx->frame->function->origin.extension : NULL;
     for (const char *const *library = zl_native_libraries; extension && *library; library++) {
         if (strcasecmp(*library, extension) == 0) return true;

@@ -1,5 +1,6 @@
 // The DOM's classes, and the objects that stand for nodes. A node has one object at a time.
 #include "ext/dom/dom.h"
+#include "value/overdraft.h"
 
 #include "vm/runtime.h"
 
@@ -128,7 +129,11 @@ static void write_property(zl_context *cx, zl_object *object, zl_string *name, z
         return;
     }
     value = zl_retain(value);
-    if (zl_verify_property(cx, property, &value, zl_is_strict(cx->frame))) zl_dom_write(cx, object, name, value);
+    if (zl_verify_property(cx, property, &value, zl_is_strict(cx->frame))) {
+        ++*zl_overdraft_permits(cx); // Setting markup makes nodes that nothing owns for a while.
+        zl_dom_write(cx, object, name, value);
+        --*zl_overdraft_permits(cx);
+    }
     zl_release(cx, value);
 }
 

@@ -95,12 +95,20 @@ static int compare_values(const ordering *order, zl_value left, zl_value right) 
         zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, left) && zl_accepts(ZL_TYPE_STRING | ZL_TYPE_OBJECT, right);
     if (order->flags != BY_SORT_STRING && !(are_texts && (is_word(left) || is_word(right))))
         return zl_compare(cx, left, right);
-    zl_retain(right); // Converting the left one may run code that drops it.
     zl_string *first = zl_to_string(cx, left), *second = zl_to_string(cx, right);
-    zl_release(cx, right);
     int result = collate(order->collator, first, second);
     zl_string_release(cx, first);
     zl_string_release(cx, second);
+    return result;
+}
+
+// Converting one may run code that drops the other from its reference.
+static int compare_elements(const ordering *order, uint32_t first, uint32_t second) {
+    zl_value left = zl_retain(zl_deref(order->array->values[first]));
+    zl_value right = zl_retain(zl_deref(order->array->values[second]));
+    int result = compare_values(order, left, right);
+    zl_release(order->cx, left);
+    zl_release(order->cx, right);
     return result;
 }
 
@@ -112,9 +120,8 @@ static void sort_positions(const ordering *order, uint32_t *positions, uint32_t 
     sort_positions(order, positions + half, spare, count - half);
     memcpy(spare, positions, half * sizeof *spare);
     for (uint32_t *out = positions; left < half; out++) {
-        const zl_value *values = order->array->values;
-        bool from_right = right < count && !order->cx->exception &&
-                          compare_values(order, zl_deref(values[spare[left]]), zl_deref(values[positions[right]])) > 0;
+        bool from_right =
+            right < count && !order->cx->exception && compare_elements(order, spare[left], positions[right]) > 0;
         *out = from_right ? positions[right++] : spare[left++];
     }
 }
